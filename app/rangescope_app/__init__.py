@@ -1,0 +1,1 @@
+"""The front ends of Rangescope: its command line and its window."""

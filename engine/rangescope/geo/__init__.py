@@ -1,0 +1,1 @@
+"""Grids, projections, areas, places and land. Nothing here imports torch."""

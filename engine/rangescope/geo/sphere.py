@@ -1,0 +1,39 @@
+"""Coordinates on the globe. Latitude always comes before longitude, and both are degrees."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rangescope.arrays import Floats
+from rangescope.errors import InputError
+
+EARTH_RADIUS_KM = 6371.0072  # the sphere with the area of the WGS 84 ellipsoid
+
+
+def checked_coordinates(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
+    try:
+        lats, lons = np.asarray(lat, dtype=np.float64), np.asarray(lon, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("Latitude and longitude must be numbers, in decimal degrees.") from None
+    for name, values, limit in (("Latitude", lats, 90), ("Longitude", lons, 180)):
+        outside = values[~(np.abs(values) <= limit)]
+        if outside.size:
+            swapped = limit == 90 and (np.abs(lons) <= 90).all() and (np.abs(lats) <= 180).all()
+            hint = "Are latitude and longitude swapped?" if swapped else "Give decimal degrees."
+            raise InputError(f"{name} {outside[0]:g} is outside -{limit} to {limit}. {hint}")
+    return lats, lons
+
+
+def wrap_longitude(lon: ArrayLike) -> Floats:
+    """Into -180 to 180."""
+    return (np.asarray(lon, dtype=np.float64) + 180) % 360 - 180
+
+
+def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:
+    """[..., 3], with z through the North Pole."""
+    phi, lam = np.radians(lat), np.radians(lon)
+    return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
+
+
+def format_coordinates(lat: float, lon: float) -> str:
+    """With hemispheres, so that a lost sign shows: "50.83° N, 12.92° E"."""
+    return f"{abs(lat):.2f}° {'S' if lat < 0 else 'N'}, {abs(lon):.2f}° {'W' if lon < 0 else 'E'}"

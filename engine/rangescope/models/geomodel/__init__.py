@@ -1,0 +1,1 @@
+"""The BirdNET Geomodel: latitude, longitude and week in, a value for each species out."""

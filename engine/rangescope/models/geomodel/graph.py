@@ -1,0 +1,72 @@
+"""Any ONNX graph with the geomodel's interface, run by onnxruntime. Slow, but it needs no knowledge of the graph."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime
+from torch import Tensor
+
+from rangescope.errors import ModelError
+
+# onnxruntime's errors share no base class of their own.
+_RUNTIME_ERRORS = (
+    runtime.Fail,
+    runtime.InvalidArgument,
+    runtime.InvalidGraph,
+    runtime.InvalidProtobuf,
+    runtime.NotImplemented,
+    runtime.RuntimeException,
+)
+_INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
+_BATCH = 256
+
+
+class GraphEvaluator:
+    """Its latents are the inputs themselves, and each read-out runs the whole graph."""
+
+    kind = "onnx"
+    device = torch.device("cpu")
+    block_rows = 1024
+    compact_dtype = torch.float32
+
+    def __init__(self, graph: bytes) -> None:
+        self._graph = graph
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        except _RUNTIME_ERRORS as error:
+            raise ModelError(f"onnxruntime cannot open its graph: {error}") from error
+        inputs = self._session.get_inputs()
+        if len(inputs) != 1 or inputs[0].type not in _INPUT_TYPES or inputs[0].shape[1:] != [3]:
+            raise ModelError("It is not a geomodel: its input is not rows of latitude, longitude and week.")
+        self._input = inputs[0]
+        self.n_species = self.read(torch.tensor([[45.0, 10.0, 20.0]])).shape[-1]
+
+    def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
+        for chosen in torch.tensor(weeks, dtype=torch.float32).split(max(1, self.block_rows // len(lat))):
+            yield self.encode_points(lat, lon, chosen.unsqueeze(1))
+
+    def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
+        return torch.stack(torch.broadcast_tensors(lat, lon, week), dim=-1)
+
+    def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
+        batches = latents.reshape(-1, 3).split(1 if self._input.shape[0] == 1 else _BATCH)
+        values = [self._run(batch)[:, slice(None) if species is None else species] for batch in batches]
+        return torch.cat(values).unflatten(0, latents.shape[:-1])
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return {}, {"graph": torch.frombuffer(bytearray(self._graph), dtype=torch.uint8)}
+
+    def _run(self, points: Tensor) -> Tensor:
+        try:
+            outputs = self._session.run(None, {self._input.name: points.numpy().astype(_INPUT_TYPES[self._input.type])})
+        except _RUNTIME_ERRORS as error:
+            raise ModelError(f"onnxruntime cannot run the model's graph: {error}") from error
+        values = torch.from_numpy(outputs[0]).float()
+        if values.dim() != 2 or len(values) != len(points) or not (values.min() >= 0 and values.max() <= 1 + 1e-6):
+            raise ModelError("The model's output is not one value from 0 to 1 for each species. Export it again.")
+        return values

@@ -1,0 +1,97 @@
+"""Opening upstream's ONNX exports: as our own network where that provably gives the same answers."""
+
+import logging
+import math
+
+import numpy as np
+import onnx
+import torch
+from google.protobuf.message import DecodeError
+from onnx import TensorProto, numpy_helper
+
+from rangescope.errors import ModelError
+from rangescope.models.geomodel.evaluator import GeomodelEvaluator
+from rangescope.models.geomodel.graph import GraphEvaluator
+from rangescope.models.geomodel.weights import from_upstream
+from rangescope.weeks import WEEKS
+
+_TOLERANCE = 1e-3
+_PROBES = 192
+# An FP16 export rounds these, which moves its answers by up to 0.13.
+_EXACT_CONSTANTS = {
+    float(np.float16(value)): value
+    for value in (math.pi / 180, math.pi, 2 * math.pi, 2 * math.pi / WEEKS, math.sqrt(2), math.sqrt(0.5), 1e-4)
+}
+_log = logging.getLogger(__name__)
+
+
+def open_onnx(content: bytes, device: torch.device) -> tuple[GeomodelEvaluator | GraphEvaluator, int]:
+    """The evaluator, and how many species it has."""
+    graph = parse(content)
+    tensors = {
+        tensor.name: torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in graph.graph.initializer
+        if tensor.data_type in (TensorProto.FLOAT, TensorProto.FLOAT16)
+    }
+    has_tanh = any(node.op_type == "Tanh" for node in graph.graph.node)
+    ours = from_upstream(tensors, "tanh" if has_tanh else "linear", device)
+    if ours is not None and _agrees(ours, graph):
+        return ours, ours.network.config.n_species
+    theirs = GraphEvaluator(content)
+    _log.warning(
+        "This graph is not a geomodel that Rangescope recognises, so it runs through onnxruntime, more slowly."
+    )
+    return theirs, theirs.n_species
+
+
+def parse(content: bytes) -> onnx.ModelProto:
+    try:
+        model = onnx.load_model_from_string(content)
+    except DecodeError:
+        raise ModelError("It is cut short, damaged, or not an ONNX file. Download or copy it again.") from None
+    if not model.graph.node:
+        raise ModelError("It holds no network. Download or copy it again.")
+    if any(tensor.data_location == TensorProto.EXTERNAL for tensor in _tensors(model.graph)):
+        raise ModelError("Its weights lie in other files, which are never read. Export it as a single file.")
+    return model
+
+
+def _tensors(graph: onnx.GraphProto) -> list[TensorProto]:
+    found = list(graph.initializer)
+    for attribute in (attribute for node in graph.node for attribute in node.attribute):
+        if attribute.HasField("t"):
+            found.append(attribute.t)
+        if attribute.HasField("g"):
+            found += _tensors(attribute.g)
+    return found
+
+
+def _agrees(ours: GeomodelEvaluator, model: onnx.ModelProto) -> bool:
+    """Whether onnxruntime gives our answers, all over the world and the year."""
+    random = np.random.default_rng(0)
+    columns = random.uniform(-60, 75, _PROBES), random.uniform(-180, 180, _PROBES), np.arange(_PROBES) % WEEKS + 1
+    points = torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
+    _widen_to_fp32(model)
+    try:
+        expected = GraphEvaluator(model.SerializeToString()).read(points)
+    except ModelError:
+        return False
+    actual = ours.read(ours.encode_points(*points.to(ours.device).T)).cpu()
+    return actual.shape == expected.shape and torch.allclose(actual, expected, rtol=0, atol=_TOLERANCE)
+
+
+def _widen_to_fp32(model: onnx.ModelProto) -> None:
+    """Take the rounding out of an FP16 graph, so that the check can be strict enough to catch a small difference."""
+    for tensor in _tensors(model.graph):
+        if tensor.data_type == TensorProto.FLOAT16:
+            values = numpy_helper.to_array(tensor).astype(np.float32)
+            if values.size == 1:
+                values = np.full_like(values, _EXACT_CONSTANTS.get(values.item(), values.item()))
+            tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
+    for attribute in (attribute for node in model.graph.node if node.op_type == "Cast" for attribute in node.attribute):
+        if attribute.name == "to" and attribute.i == TensorProto.FLOAT16:
+            attribute.i = TensorProto.FLOAT
+    for value in (*model.graph.input, *model.graph.output):
+        if value.type.tensor_type.elem_type == TensorProto.FLOAT16:
+            value.type.tensor_type.elem_type = TensorProto.FLOAT
+    del model.graph.value_info[:]

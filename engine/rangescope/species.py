@@ -1,0 +1,166 @@
+"""A model's species, and finding them by any name. A species is identified by its index, since names can repeat."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from rangescope import taxonomy
+from rangescope.errors import InputError
+from rangescope.text import fold
+
+
+class Species(NamedTuple):
+    code: str
+    scientific_name: str
+    common_name: str
+
+    def __str__(self) -> str:
+        named = self.common_name != self.scientific_name
+        return f"{self.common_name} ({self.scientific_name})" if named else self.scientific_name
+
+    @property
+    def reference_name(self) -> str:
+        return taxonomy.reference_name(self.scientific_name, self.common_name)
+
+    @property
+    def is_seabird(self) -> bool:
+        return taxonomy.is_seabird(self.scientific_name)
+
+    def name_in(self, language: str) -> str:
+        """The common name in a language, or the model's own where there is no translation."""
+        names = taxonomy.translations(language)
+        return names.get(self.reference_name, self.common_name) if names else self.common_name
+
+
+class SpeciesList:
+    def __init__(self, species: Iterable[Species]) -> None:
+        self._species = tuple(species)
+        self._searchable: dict[str, tuple[list[str], list[int]]] = {}
+
+    def __len__(self) -> int:
+        return len(self._species)
+
+    def __getitem__(self, index: int) -> Species:
+        return self._species[index]
+
+    def __iter__(self) -> Iterator[Species]:
+        return iter(self._species)
+
+    def index(self, wanted: str | int | Species) -> int:
+        """The index of the one species meant by a common name, scientific name, code, or older name."""
+        if not isinstance(wanted, str | Species):
+            if not 0 <= wanted < len(self):
+                raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
+            return int(wanted)
+        name = wanted.scientific_name if isinstance(wanted, Species) else wanted
+        found = self._own_names.get(fold(name)) or self._other_names.get(fold(name), [])
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(f"{name!r} can mean {self._listed(found, ' or ')}. Give the scientific name.")
+        near = self.search(name, limit=3)
+        hint = f"Did you mean {self._listed(near, ', or ')}?" if near else "Try its scientific name."
+        raise InputError(f"{name!r} is not in this model. {hint}")
+
+    def search(self, query: str, language: str = taxonomy.ENGLISH, limit: int = 12) -> list[int]:
+        """Indices for a name that may be partial, misspelt or out of date, best first."""
+        from rapidfuzz import fuzz, process
+
+        wanted = fold(query)
+        if not wanted:
+            return []
+        names, owners = self._search_names(language)
+        words = wanted.split()
+        hits = [row for row, name in enumerate(names) if words[0] in name and all(word in name for word in words)]
+
+        def closeness(row: int) -> tuple[bool, bool, bool, int]:
+            name = f" {names[row]} "
+            return name != f" {wanted} ", f" {wanted} " not in name, f" {wanted}" not in name, len(name)
+
+        hits.sort(key=closeness)
+        if len(hits) < limit:
+            hits += [row for *_, row in process.extract(wanted, names, scorer=fuzz.ratio, limit=limit, score_cutoff=72)]
+        if not hits and len(wanted) > 3:
+            # A misspelt word of a longer name. Short names such as codes would match any query that holds them.
+            longer = {row: name for row, name in enumerate(names) if len(name) > len(wanted)}
+            partial = process.extract(wanted, longer, scorer=fuzz.partial_ratio, limit=limit, score_cutoff=82)
+            hits = [row for *_, row in partial]
+        return list(dict.fromkeys(owners[row] for row in hits))[:limit]
+
+    def match(self, scientific_name: str, common_name: str = "") -> int | None:
+        """The index of a species as another source names it, across changes of taxonomy."""
+        exact = self._by_scientific_name.get(" ".join(scientific_name.split()).capitalize())
+        if exact is not None:
+            return exact
+        same = self._by_reference_name.get(taxonomy.reference_name(scientific_name, common_name))
+        return same if same is not None else self._by_reference_name.get(taxonomy.split_from(scientific_name) or "")
+
+    def covering(self, others: Sequence[Species]) -> list[list[int]]:
+        """For each of another source's species, ours that make it up: none, one, or the parts it was split into."""
+        matched = [self.match(other.scientific_name, other.common_name) for other in others]
+        claimed = set(matched)
+        return [
+            ([] if index is None else [index])
+            + [part for part in self._split_parts.get(other.reference_name, []) if part not in claimed]
+            for other, index in zip(others, matched, strict=True)
+        ]
+
+    def _listed(self, indices: list[int], separator: str) -> str:
+        return separator.join(str(self[index]) for index in indices)
+
+    def _search_names(self, language: str) -> tuple[list[str], list[int]]:
+        if language not in self._searchable:
+            pairs = [
+                (name, index)
+                for names in (self._own_names, self._other_names)
+                for name, indices in names.items()
+                for index in indices
+            ]
+            if language != taxonomy.ENGLISH:
+                pairs += [(fold(species.name_in(language)), index) for index, species in enumerate(self)]
+            self._searchable[language] = [name for name, _ in pairs], [index for _, index in pairs]
+        return self._searchable[language]
+
+    @cached_property
+    def _by_scientific_name(self) -> dict[str, int]:
+        return {species.scientific_name: index for index, species in enumerate(self)}
+
+    @cached_property
+    def _by_reference_name(self) -> dict[str, int]:
+        found = {species.reference_name: index for index, species in enumerate(self)}
+        # A species that bears the reference name itself outranks one that only shares its common name.
+        return found | {name: index for name, index in self._by_scientific_name.items() if name in found}
+
+    @cached_property
+    def _split_parts(self) -> dict[str, list[int]]:
+        parts = defaultdict(list)
+        for index, species in enumerate(self):
+            if whole := taxonomy.split_from(species.scientific_name):
+                parts[whole].append(index)
+        return dict(parts)
+
+    @cached_property
+    def _own_names(self) -> dict[str, list[int]]:
+        return _grouped((name, index) for index, species in enumerate(self) for name in species)
+
+    @cached_property
+    def _other_names(self) -> dict[str, list[int]]:
+        """Names and codes from other taxonomies. One that has since been split leads to all of its parts."""
+        pairs: list[tuple[str, int]] = []
+        for reference, index in self._by_reference_name.items():
+            if bird := taxonomy.birds().get(reference):
+                owners = [index, *self._split_parts.get(reference, [])]
+                pairs += [(name, owner) for name in bird if name not in self[index] for owner in owners]
+        for synonym in taxonomy.synonyms().values():
+            if (matched := self.match(synonym.name)) is not None:
+                pairs += [(synonym.name, matched), (synonym.common_name, matched)]
+        return _grouped(pairs)
+
+
+def _grouped(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
+    groups: dict[str, list[int]] = {}
+    for name, index in pairs:
+        if name and index not in (owners := groups.setdefault(fold(name), [])):
+            owners.append(index)
+    return groups
