@@ -37,6 +37,11 @@ class SpeciesList:
     def __init__(self, species: Iterable[Species]) -> None:
         self._species = tuple(species)
         self._searchable: dict[str, tuple[list[str], list[int]]] = {}
+        self._shown_names: dict[str, list[str]] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[tuple[Species, ...]]]:
+        """Sent to another process without its indexes, which are many times larger."""
+        return SpeciesList, (self._species,)
 
     def __len__(self) -> int:
         return len(self._species)
@@ -71,8 +76,7 @@ class SpeciesList:
         if not wanted:
             return []
         names, owners = self._search_names(language)
-        words = wanted.split()
-        hits = [row for row, name in enumerate(names) if words[0] in name and all(word in name for word in words)]
+        hits = _rows_containing(names, wanted)
 
         def closeness(row: int) -> tuple[bool, bool, bool, int]:
             name = f" {names[row]} "
@@ -88,9 +92,26 @@ class SpeciesList:
             hits = [row for *_, row in partial]
         return list(dict.fromkeys(owners[row] for row in hits))[:limit]
 
+    def containing(self, text: str, language: str = taxonomy.ENGLISH) -> list[int]:
+        """Indices of the species whose common or scientific name holds every word of the text."""
+        if language not in self._shown_names:
+            self._shown_names[language] = [fold(f"{one.name_in(language)} {one.scientific_name}") for one in self]
+        return _rows_containing(self._shown_names[language], fold(text))
+
+    def prepare_search(self) -> Iterator[None]:
+        """Build the indexes behind `search`, pausing between them, so that the first search is as quick as the rest."""
+        for index in ("_by_reference_name", "_own_names", "_other_names"):
+            getattr(self, index)
+            yield
+        self.search("a")
+
+    def row_of(self, scientific_name: str) -> int | None:
+        """The index of a species by the model's own scientific name, to the letter."""
+        return self._by_scientific_name.get(scientific_name)
+
     def match(self, scientific_name: str, common_name: str = "") -> int | None:
         """The index of a species as another source names it, across changes of taxonomy."""
-        exact = self._by_scientific_name.get(" ".join(scientific_name.split()).capitalize())
+        exact = self.row_of(" ".join(scientific_name.split()).capitalize())
         if exact is not None:
             return exact
         same = self._by_reference_name.get(taxonomy.reference_name(scientific_name, common_name))
@@ -156,6 +177,13 @@ class SpeciesList:
             if (matched := self.match(synonym.name)) is not None:
                 pairs += [(synonym.name, matched), (synonym.common_name, matched)]
         return _grouped(pairs)
+
+
+def _rows_containing(names: list[str], wanted: str) -> list[int]:
+    rows = list(range(len(names)))
+    for word in wanted.split():
+        rows = [row for row in rows if word in names[row]]
+    return rows
 
 
 def _grouped(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:

@@ -23,7 +23,7 @@ LANGUAGES = {
 
 # Genera whose members live at sea for part of the year.
 _SEA_GENERA = frozenset(
-    (
+    (  # noqa: SIM905
         "Aptenodytes Pygoscelis Eudyptula Spheniscus Megadyptes Eudyptes "  # penguins
         "Thalassarche Phoebetria Diomedea Phoebastria "  # albatrosses
         "Oceanites Garrodia Pelagodroma Fregetta Nesofregetta Hydrobates Oceanodroma "  # storm-petrels
@@ -71,6 +71,13 @@ def translations(language: str) -> dict[str, str]:
     if language not in LANGUAGES:
         raise InputError(f"There are no names in {language!r}. Choose from: {', '.join(sorted(LANGUAGES))}.")
     return {} if language == ENGLISH else {row[0]: row[1] for row in _table(f"languages/{language}.tsv")}
+
+
+@cache
+def coverage() -> dict[str, int]:
+    """How many birds have a name of their own in each language but English."""
+    with zipfile.ZipFile(FOLDER / "names.zip") as archive:
+        return {code: archive.read(f"languages/{code}.tsv").count(b"\n") + 1 for code in LANGUAGES if code != ENGLISH}
 
 
 def reference_name(scientific_name: str, common_name: str = "") -> str:

@@ -2,7 +2,6 @@
 
 import h5py
 import numpy as np
-import pyogrio.raw
 import rasterio
 import rasterio.features
 import shapely
@@ -68,7 +67,7 @@ def main() -> None:
         for band, (_, _, values, scale, offset) in enumerate(bands, 1):
             raster.write(np.nan_to_num(np.round((values - offset) / scale), nan=NODATA).astype(np.uint8), band)
 
-    polygons = shapely.from_wkb(pyogrio.raw.read(natural_earth("10m_land"), columns=[])[2])
+    polygons = natural_earth("10m_land")[0]
     # Natural Earth marks 0 N 0 E with an island that does not exist.
     polygons = [part for part in shapely.get_parts(polygons) if not part.intersects(shapely.Point(0, 0))]
     land = rasterio.features.rasterize(polygons, WORLD.shape, transform=TRANSFORM, all_touched=True) > 0

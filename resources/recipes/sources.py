@@ -5,7 +5,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import platformdirs
+import pyogrio.raw
+import shapely
 
 CACHE = platformdirs.user_cache_path("rangescope") / "recipes"
 
@@ -21,10 +24,12 @@ def wheel(requirement: str) -> Path:
     return folder / "unpacked"
 
 
-def natural_earth(name: str) -> Path:
-    """A Natural Earth shapefile, such as "10m_land", from conda-forge. Needs micromamba."""
+def natural_earth(name: str, *columns: str) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The shapes and columns of a Natural Earth layer, such as "10m_land", from conda-forge. Needs micromamba."""
     folder = CACHE / "cartopy_offlinedata"
     if not folder.exists():
         create = ["micromamba", "create", "-y", "-q", "--no-deps", "-c", "conda-forge"]
         subprocess.run([*create, "-p", folder, "cartopy_offlinedata=0.25.0"], check=True)
-    return next(folder.rglob(f"ne_{name}.shp"))
+    meta, _, shapes, fields = pyogrio.raw.read(next(folder.rglob(f"ne_{name}.shp")), columns=columns, encoding="utf-8")
+    by_name = dict(zip(meta["fields"], fields, strict=True))
+    return shapely.from_wkb(shapes), [by_name[column] for column in columns]

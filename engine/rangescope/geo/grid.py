@@ -11,6 +11,7 @@ from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
 from rangescope.geo.sphere import checked_coordinates, wrap_longitude
 
+WORLD_BOUNDS = (-180.0, -90.0, 180.0, 90.0)
 MAX_CELLS = 700_000_000  # the world at 0.01 degrees
 
 
@@ -50,6 +51,16 @@ class Grid:
 
         rows = cells(north - south, north + 90)
         return cls(west, max(north, resolution / 2 - 90), resolution, rows, cells(width, 360))
+
+    @classmethod
+    def covering(cls, bounds: tuple[float, float, float, float], resolution: float) -> Self:
+        """`from_bounds`, widened so that cell edges fall on multiples of the resolution, as other rasters' do."""
+        exact = cls.from_bounds(*bounds, resolution)
+        west = max(math.floor(round(exact.west / resolution, 6)) * resolution, -180)
+        north = min(math.ceil(round(exact.north / resolution, 6)) * resolution, 90)
+        if bounds[2] < bounds[0] and west <= bounds[2]:  # widening would close the ring round the world
+            west = bounds[0]
+        return cls.from_bounds(round(west, 9), bounds[1], bounds[2], round(north, 9), resolution)
 
     @property
     def shape(self) -> tuple[int, int]:
