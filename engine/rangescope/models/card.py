@@ -40,9 +40,9 @@ class Feature:
     low: float | None = None
     high: float | None = None
 
-    def format(self, value: float) -> str:
+    def format(self, value: float, *, unit: bool = True) -> str:
         decimals = 0 if self.spread >= 20 or self.unit == "%" else 1 if self.spread >= 2 else 2
-        return f"{round(value, decimals) + 0.0:,.{decimals}f} {self.unit}".strip()
+        return f"{round(value, decimals) + 0.0:,.{decimals}f} {self.unit if unit else ''}".strip()
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ _BIRDNET = Card(
     licence=SHARE_ALIKE,
     credit="Powered by BirdNET",
 )
+_MARCH_FAULT = " Its week 48 is mixed with a list for the whole year, so summer birds reappear in late December."
 # By hash, since file names have been seen to mislead.
 _PUBLISHED = {
     "da14da06dbe8192b0339e975c54ddb96cb75748dccc943a769deec6f7d05d5ad": ("2026-03-10", SHARE_ALIKE),
@@ -37,5 +38,6 @@ def card_for(path: Path, content: bytes) -> Card:
     """The card of a model in one of upstream's formats, which carry none."""
     if published := _PUBLISHED.get(hashlib.sha256(content).hexdigest()):
         version, licence = published
-        return replace(_BIRDNET, name=f"{_BIRDNET.name} {version}", licence=licence)
+        meaning = _BIRDNET.meaning + _MARCH_FAULT * version.startswith("2026-03")
+        return replace(_BIRDNET, name=f"{_BIRDNET.name} {version}", meaning=meaning, licence=licence)
     return Card(name=path.stem, licence="Not stated in the file; ask its publisher")

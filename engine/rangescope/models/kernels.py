@@ -58,7 +58,7 @@ class _OneDnnLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         rows = input.reshape(-1, self.in_features)
         if self.packed is None or rows.requires_grad:
-            product: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)
+            product: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
         else:
             product = _product(rows, self.packed, self.bias)
         return product if input.dim() == 2 else product.view(*input.shape[:-1], self.out_features)

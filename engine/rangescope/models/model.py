@@ -1,14 +1,18 @@
 """An open model: its description, and the evaluator that turns places into latents and latents into values."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Protocol
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
 from rangescope.models.card import ModelInfo
+from rangescope.weeks import ALL_WEEKS
 
 # Values for every species are read out this many points at a time, to stay within the processor's cache.
 _ALL_SPECIES_ROWS = {"cpu": 256, "cuda": 16_384}
@@ -39,13 +43,14 @@ class Evaluator(Protocol):
 class Model:
     info: ModelInfo
     evaluator: Evaluator
+    serial: int = field(default_factory=count().__next__)  # never reused, so that caches can key on it
 
     @property
     def all_species_rows(self) -> int:
         return _ALL_SPECIES_ROWS[self.evaluator.device.type]
 
-    def tensor(self, values: Floats | Integers) -> Tensor:
-        return torch.tensor(values, dtype=torch.float32, device=self.evaluator.device)
+    def tensor(self, values: ArrayLike) -> Tensor:
+        return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32, device=self.evaluator.device)
 
     def indices(self, species: Sequence[int] | Integers) -> Tensor:
         return torch.tensor(species, dtype=torch.int64, device=self.evaluator.device)
@@ -56,10 +61,12 @@ class Model:
             points = slice(start, start + self.evaluator.block_rows)
             yield points, self.evaluator.encode_points(*(self.tensor(values[points]) for values in (lat, lon, week)))
 
-    def cell_latents(self, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Iterator[tuple[slice, slice, Tensor]]:
-        """Every cell in every week, in bounded memory: positions in `weeks`, cells, and [weeks, cells, latent]."""
+    def cell_latents(self, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Iterator[tuple[slice, Iterator[Tensor]]]:
+        """Every cell in every week, in bounded memory: some cells at a time, with their blocks from `encode`."""
         for start in range(0, len(lat), self.evaluator.block_rows):
-            cells, done = slice(start, start + self.evaluator.block_rows), 0
-            for latents in self.evaluator.encode(self.tensor(lat[cells]), self.tensor(lon[cells]), weeks):
-                yield slice(done, done + len(latents)), cells, latents
-                done += len(latents)
+            cells = slice(start, start + self.evaluator.block_rows)
+            yield cells, self.evaluator.encode(self.tensor(lat[cells]), self.tensor(lon[cells]), weeks)
+
+    def year_latents(self, lat: float, lon: float) -> Tensor:
+        """One place in every week: [48, latent]."""
+        return torch.cat(list(self.evaluator.encode(self.tensor([lat]), self.tensor([lon]), ALL_WEEKS)))[:, 0]

@@ -73,5 +73,5 @@ class GeomodelConfig:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`."""
-        heads = {name: HeadShape(**shape) for name, shape in fields.items() if isinstance(shape, dict)}
+        heads: dict[str, Any] = {name: HeadShape(**shape) for name, shape in fields.items() if isinstance(shape, dict)}
         return cls(**(fields | heads))

@@ -56,7 +56,7 @@ class GraphEvaluator:
     def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
         batches = latents.reshape(-1, 3).split(1 if self._input.shape[0] == 1 else _BATCH)
         values = [self._run(batch)[:, slice(None) if species is None else species] for batch in batches]
-        return torch.cat(values).unflatten(0, latents.shape[:-1])
+        return torch.cat(values).view(*latents.shape[:-1], -1)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return {}, {"graph": torch.frombuffer(bytearray(self._graph), dtype=torch.uint8)}

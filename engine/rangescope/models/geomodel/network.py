@@ -108,12 +108,11 @@ class Head(nn.Module):
 
     @property
     def output(self) -> nn.Module:
-        return self.head[-1]
+        return list(self.head.children())[-1]
 
     def latent(self, x: Tensor) -> Tensor:
         """What the output layer reads."""
-        x = self.blocks(self.proj(x))
-        for layer in list(self.head)[:-1]:
+        for layer in (self.proj, self.blocks, *list(self.head)[:-1]):
             x = layer(x)
         return x
 
@@ -139,7 +138,7 @@ class Geomodel(nn.Module):
             nn.init.constant_(self.species_gate.bias, GATE_BIAS)
 
     def embed(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
-        """Degrees and whole weeks [...] to [..., width]. FiLM runs once for each of the 48 weeks, not for each point."""
+        """Degrees and whole weeks [...] to [..., width]. FiLM runs once a week, not once a point."""
         year = self.encoder.season(torch.arange(1, WEEKS + 1, dtype=lat.dtype, device=lat.device))
         rows = week.long() - 1
         season = [(nn.functional.embedding(rows, scale), nn.functional.embedding(rows, shift)) for scale, shift in year]

@@ -1,0 +1,144 @@
+"""The library's front door: `load`, and the model that it returns."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rangescope.arrays import Floats, Integers
+from rangescope.errors import InputError
+from rangescope.files import AnyPath
+from rangescope.geo.grid import Grid
+from rangescope.geo.sphere import checked_coordinates
+from rangescope.layers import points, regional
+from rangescope.layers.answers import Answer, AreaAnswer, Explanation
+from rangescope.layers.catalogue import DEFAULT_THRESHOLD, Layer, Mask, check_threshold
+from rangescope.layers.readout import layer_values
+from rangescope.layers.steps import finish
+from rangescope.models.catalogue import STARTER
+from rangescope.models.geomodel.config import Film
+from rangescope.models.model import Model
+from rangescope.models.opening import open_model
+from rangescope.models.storage import save_model
+from rangescope.species import Species
+from rangescope.weeks import When, choose_weeks, is_year, to_weeks
+
+if TYPE_CHECKING:
+    from rangescope.geo.areas import Area
+
+SpeciesName = str | int | Species
+
+
+def load(source: AnyPath = STARTER, device: str = "auto", *, film: Film | None = None) -> "RangeModel":
+    """Open "starter", or a .safetensors, .onnx or .pt file. `device` is "auto", "cpu" or "cuda".
+
+    A .pt checkpoint does not record its form of FiLM. Pass `film="linear"` for one trained by code older than v3.0.2.
+    """
+    return RangeModel(open_model(source, device, film))
+
+
+class RangeModel:
+    """A species is a common name, scientific name, code, index or `Species`. Arrays are float32 numpy."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.species, self.card, self.features = model.info.species, model.info.card, model.info.features
+        self.has_habitat_head = model.info.has_habitat_head
+        self.device = model.evaluator.device.type
+
+    def __repr__(self) -> str:
+        return f"<{self.card.name}: {len(self.species):,} species, on {self.device}>"
+
+    def predict(self, lat: ArrayLike, lon: ArrayLike, when: When) -> Floats:
+        """[points, species]. Arguments broadcast. `when` is weeks 1-48, dates, or "year": the maximum of all weeks."""
+        if is_year(when):
+            return points.predict_year(self._model, *_points(lat, lon, 1)[:2])
+        return points.predict(self._model, *_points(lat, lon, when))
+
+    def explain(self, lat: ArrayLike, lon: ArrayLike, when: When) -> Explanation:
+        """The habitat gate, the two predictions that it blends, and the predicted environment."""
+        if is_year(when):
+            raise InputError("The gate differs from week to week, so it has no value for the year. Give a week.")
+        return points.explain(self._model, *_points(lat, lon, when))
+
+    def at(self, lat: float, lon: float) -> Answer:
+        """Every species through the year at one place, ready to rank."""
+        checked_coordinates(lat, lon)
+        return points.answer_at(self._model, lat, lon)
+
+    def within(self, area: "Area") -> AreaAnswer:
+        """Every species through the year in an area: its area-weighted mean, and its highest value."""
+        return finish(regional.area_answer(self._model, area.cells(regional.RANKING_CELLS)))
+
+    def occupied_area(self, species: SpeciesName, area: "Area", threshold: float = DEFAULT_THRESHOLD) -> Floats:
+        """[48]: the square kilometres of an area in which the species reaches the threshold."""
+        check_threshold(threshold)
+        index, cells = self.species.index(species), area.cells(regional.OCCUPANCY_CELLS)
+        return finish(regional.occupied_km2(self._model, cells, index, threshold)).astype(np.float32)
+
+    def range(self, species: SpeciesName, grid: Grid, weeks: When | None = None) -> Floats:
+        """[weeks, rows, columns], north up, with the sea unmasked. `weeks` is all 48 unless given, or "year"."""
+        return self.layer("range", grid, species, weeks)
+
+    def richness(self, grid: Grid, threshold: float = DEFAULT_THRESHOLD, weeks: When | None = None) -> Floats:
+        """[weeks, rows, columns]: how many species reach the threshold."""
+        return self.layer("richness", grid, None, weeks, threshold)
+
+    def layer(
+        self,
+        name: str,
+        grid: Grid,
+        species: SpeciesName | None = None,
+        weeks: When | None = None,
+        threshold: float = DEFAULT_THRESHOLD,
+    ) -> Floats:
+        """Any layer, as [weeks, rows, columns]. A layer of the whole year has one band."""
+        layer, chosen = self._layer(name, species, weeks, threshold)
+        points.check_size(grid.size * (len(chosen) if layer.kind.weekly else 1))
+        return layer_values(self._model, layer, *grid.centres(), chosen).reshape(-1, *grid.shape)
+
+    def export(
+        self,
+        path: AnyPath,
+        species: SpeciesName | None,
+        grid: Grid,
+        *,
+        layer: str = "range",
+        weeks: When | None = None,
+        threshold: float = DEFAULT_THRESHOLD,
+        mask: Mask = "auto",
+        area: "Area | None" = None,
+        overwrite: bool = False,
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        """Write a layer as a Cloud-Optimised GeoTIFF. `progress` hears the share done, and may raise to cancel."""
+        from rangescope.exports.rasters import export_raster
+
+        wanted, chosen = self._layer(layer, species, weeks, threshold)
+        export_raster(self._model, wanted, grid, path, chosen, mask, area, overwrite=overwrite, progress=progress)
+
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
+        """Write it in Rangescope's own format, a .safetensors file with its species and card inside."""
+        save_model(self._model, path, overwrite=overwrite)
+
+    def _layer(
+        self, name: str, species: SpeciesName | None, weeks: When | None, threshold: float
+    ) -> tuple[Layer, tuple[int, ...]]:
+        layer = Layer.of(self._model.info, name, species, threshold)
+        if is_year(weeks) and layer.name == "range":
+            layer = Layer.of(self._model.info, "year", species)
+        if is_year(weeks) and layer.kind.weekly:
+            raise InputError(f"The {layer.name} layer has no value for the whole year. Choose weeks from 1 to 48.")
+        return layer, choose_weeks(None if is_year(weeks) else weeks)
+
+
+def _points(lat: ArrayLike, lon: ArrayLike, when: When) -> tuple[Floats, Floats, Integers]:
+    columns = *checked_coordinates(lat, lon), to_weeks(when)
+    try:
+        lats, lons, weeks = np.broadcast_arrays(*columns)
+    except ValueError:
+        shapes = ", ".join(str(column.shape) for column in columns)
+        raise InputError(f"Latitudes, longitudes and weeks have the shapes {shapes}, which do not broadcast.") from None
+    points.check_size(lats.size)
+    return lats.ravel(), lons.ravel(), weeks.ravel()

@@ -1,0 +1,26 @@
+"""A layer's values over a map. Nothing here imports torch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rangescope.arrays import Floats
+from rangescope.geo.lattice import Lattice
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Good for colours only: it may come from latents kept in half precision. NaN where nothing was computed."""
+
+    lattice: Lattice
+    week: int | None  # None for a layer of the whole year
+    values: Floats  # [channels, rows, columns], as `read_weekly` gives them
+
+    def on(self, lattice: Lattice) -> "Frame":
+        return Frame(lattice, self.week, self.lattice.resampled(self.values, lattice))
+
+    def minus(self, other: "Frame") -> "Frame":
+        """The difference. A second channel, which fades a layer out, takes the lower of the two."""
+        theirs = other.on(self.lattice).values
+        values = np.concatenate([self.values[:1] - theirs[:1], np.minimum(self.values[1:], theirs[1:])])
+        return Frame(self.lattice, self.week, values)
