@@ -1,0 +1,1 @@
+"""Observations in, spatial splits, and scores."""

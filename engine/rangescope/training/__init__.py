@@ -1,0 +1,1 @@
+"""Training: the loop, and what a geomodel learns from."""
