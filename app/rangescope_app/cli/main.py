@@ -1,0 +1,40 @@
+"""The `rangescope` command."""
+
+import io
+import logging
+import multiprocessing
+import signal
+import sys
+
+import typer
+
+from rangescope.errors import RangescopeError
+from rangescope_app.cli import evaluate, export, listing, models, train, view
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("view")(view.view)
+app.command("list")(listing.list_species)
+app.command("export")(export.export)
+app.command("evaluate")(evaluate.evaluate)
+app.add_typer(train.app, name="train")
+app.add_typer(models.app, name="models")
+
+
+@app.callback(invoke_without_command=True)
+def _root(context: typer.Context) -> None:
+    """Explore species distribution models. With no command, open the window."""
+    if context.invoked_subcommand is None:
+        view.view()
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    logging.basicConfig(format="%(message)s")
+    # Leaving through an exception removes any half-written file.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        app(prog_name="rangescope")
+    except RangescopeError as error:
+        sys.exit(f"Error: {error}")

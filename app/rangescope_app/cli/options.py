@@ -1,0 +1,40 @@
+"""What the commands share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+MODEL_HELP = '"starter", or a .safetensors, .onnx or .pt file.'
+
+ModelOption = Annotated[str, typer.Option(help=MODEL_HELP)]
+DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
+ThresholdOption = Annotated[float, typer.Option(help="The value from which a species counts as expected.")]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+SeedOption = Annotated[int, typer.Option(help="Fixes every random choice, held-out blocks included.")]
+BlockOption = Annotated[float, typer.Option(help="The side of a held-out block, in degrees.")]
+
+_NAMES_SHOWN = 12
+
+
+def say(message: object) -> None:
+    """To standard error, so that standard output holds only results."""
+    typer.echo(message, err=True)
+
+
+def say_unmatched(names: Sequence[str]) -> None:
+    if names:
+        more = f", and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        say(f"  {len(names):,} not in the model: {', '.join(names[:_NAMES_SHOWN])}{more}")
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

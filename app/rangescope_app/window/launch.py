@@ -1,0 +1,111 @@
+"""Starting the window, or drawing it to a file."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rangescope.errors import InputError
+from rangescope.files import atomic_write
+from rangescope.models.catalogue import SHIPPED, STARTER
+from rangescope_app.window.requirements import check_qt
+from rangescope_app.worker.process import WorkerProcess
+
+if TYPE_CHECKING:
+    from rangescope_app.window.main_window import MainWindow
+    from rangescope_app.window.state import ViewState
+
+_POLL_MS = 100
+
+
+def run(
+    worker: WorkerProcess, saved_view: Path | None, changes: dict[str, Any], screenshot: Path | None, overwrite: bool
+) -> None:
+    """`changes` are fields of the view that the command line gave. One that proves bad ends the run with its error."""
+    if screenshot:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    check_qt()
+    from PySide6.QtWidgets import QApplication
+
+    from rangescope_app.window import storage
+    from rangescope_app.window.main_window import MainWindow
+
+    # The basemap's thread then gives way within a millisecond whenever the interface needs Python.
+    sys.setswitchinterval(0.001)
+    app = QApplication(["rangescope"])
+    path = None if screenshot else storage.settings_path()
+    settings, warning = storage.read_settings(path) if path else (storage.Settings(), None)
+    settings.view = _changed(storage.read_view(saved_view) if saved_view else settings.view, changes)
+    window = MainWindow(worker, settings, path)
+    if warning:
+        window.banner.tell(warning)
+    sys.excepthook = lambda _, error, __: window.banner.tell(
+        f"Something went wrong inside Rangescope: {error!r}", "".join(traceback.format_exception(error))
+    )
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: window.close())
+    window.show()
+    try:
+        if screenshot:
+            _wait(window, lambda: window.finished_drawing)
+            _save_picture(window, screenshot, overwrite)
+        else:
+            _wait(window, lambda: not (window.session.main.opening.busy or window.session.main.finding.busy))
+            _check_start(window, changes)
+            _wait(window, lambda: False)
+    finally:
+        sys.excepthook = sys.__excepthook__
+        window.close()
+        app.processEvents()
+
+
+def _wait(window: "MainWindow", done: Callable[[], bool]) -> None:
+    """Run the interface until `done`, or until the window closes. The timer also lets Python see signals."""
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop = QEventLoop()
+    poll = QTimer(loop, interval=_POLL_MS)
+    poll.timeout.connect(lambda: loop.quit() if done() or not window.isVisible() else None)
+    poll.start()
+    loop.exec()
+    poll.stop()
+
+
+def _check_start(window: "MainWindow", changes: dict[str, Any]) -> None:
+    """What the user typed must work. A model that only the last view named may have gone, and gives way."""
+    main = window.session.main
+    blamed = "model" if main.opening.failure else "species" if main.species is None else "layer"
+    if main.problem and blamed in changes:
+        window.settings_path = None  # or the mistake would come back at the next launch
+        raise InputError(main.problem)
+    if failure := main.opening.failure:
+        window.session.store.update(model=STARTER, layer="range")
+        window.banner.tell(f"{failure.message} The starter is open instead.")
+
+
+def _save_picture(window: "MainWindow", path: Path, overwrite: bool) -> None:
+    problems = [side.problem for side in window.session.active_sides] + [window.banner.message.text()]
+    if problem := next(filter(None, problems), None if window.isVisible() else "The window was closed too soon."):
+        raise InputError(problem)
+    with atomic_write(path, overwrite=overwrite) as draft:
+        if not window.grab().save(str(draft)):
+            raise OSError("the picture could not be saved")
+
+
+def _changed(view: "ViewState", changes: dict[str, Any]) -> "ViewState":
+    fields = dict(changes)
+    if "projection" in fields:
+        fields["camera"] = replace(view.camera, projection=fields.pop("projection"))
+    if "place" in fields:
+        camera = fields.get("camera", view.camera)
+        hidden = camera.zoom or camera.projection == "globe"
+        fields |= {"area": None, "camera": camera.centred(*fields["place"]) if hidden else camera}
+    if "model" in fields and fields["model"] not in SHIPPED:
+        fields["model"] = str(Path(fields["model"]).expanduser().resolve())
+    if fields.keys() & {"model", "species"}:
+        fields.setdefault("layer", "range")
+    return view.but(**fields)

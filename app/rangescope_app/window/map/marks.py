@@ -1,0 +1,85 @@
+"""Marks between the data and the furniture: the threshold outline, records, the area, and the chosen place."""
+
+from typing import Any
+
+import contourpy
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF
+
+from rangescope.arrays import Floats
+from rangescope.geo.basemap import projected
+from rangescope.geo.packed import Runs
+from rangescope.geo.viewport import Viewport
+from rangescope_app.window.painting import hairline, path_of, pen
+from rangescope_app.window.theme import Theme, colour
+
+_MAX_DOTS = 1500
+
+
+def contour(values: Floats, level: float) -> QPainterPath:
+    """In cells, from the frame's top left corner."""
+    lines: Any = contourpy.contour_generator(z=values, line_type="ChunkCombinedOffset").lines(level)
+    (xy,), (starts,) = lines
+    if xy is None:
+        return QPainterPath()
+    joined = np.ones(len(xy), dtype=bool)
+    joined[starts[1:] - 1] = False
+    return path_of(xy[:, 0] + 0.5, xy[:, 1] + 0.5, joined)
+
+
+def draw_contour(painter: QPainter, path: QPainterPath, box: QRectF, shape: tuple[int, int], ink: Theme) -> None:
+    painter.save()
+    painter.translate(box.topLeft())
+    painter.scale(box.width() / shape[1], box.height() / shape[0])
+    painter.setPen(hairline(ink.text))
+    painter.drawPath(path)
+    painter.restore()
+
+
+def draw_dots(painter: QPainter, viewport: Viewport, lat: Floats, lon: Floats, size: float, ink: Theme) -> None:
+    across, down, visible = viewport.pixels_of(lat, lon)
+    across, down, spacing = across[visible], down[visible], size / 2
+    # Dots that would hide each other are drawn once, and the spacing widens until few enough are left.
+    while True:
+        kept = np.unique(across // spacing * 100_000 + down // spacing, return_index=True)[1]
+        if len(kept) <= _MAX_DOTS:
+            break
+        spacing *= 1.5
+    for tint, width in ((ink.land, size + 2), (ink.text, size)):
+        painter.setPen(pen(tint, width))
+        painter.drawPointsNp(across[kept], down[kept])  # type: ignore[arg-type]
+
+
+def draw_area(painter: QPainter, viewport: Viewport, outline: Runs, ink: Theme) -> None:
+    """A dark line on a light one, so that it shows on any colour. Offset hairlines draw far faster than a wide pen."""
+    path = path_of(*projected(outline, viewport))
+    for tint, reach in ((ink.land, 1.2), (ink.text, 0.35)):
+        painter.setPen(hairline(tint))
+        for across, down in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
+            painter.drawPath(path.translated(across * reach, down * reach))
+
+
+def draw_corners(painter: QPainter, corners: list[QPointF], ink: Theme) -> None:
+    """An area that is being drawn."""
+    painter.setPen(pen(ink.text, 1.5, Qt.PenStyle.DashLine))
+    painter.setBrush(colour(ink.surface, 0.35))
+    painter.drawPolygon(QPolygonF(corners))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(pen(ink.text, 7))
+    painter.drawPoints(QPolygonF(corners))
+
+
+def draw_pin(painter: QPainter, at: QPointF) -> None:
+    """White on black, so that it shows on any colour."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for tint, width in ((QColor(0, 0, 0, 200), 5), (QColor("white"), 2.5)):
+        painter.setPen(pen(tint, width))
+        painter.drawEllipse(at, 6.5, 6.5)
+
+
+def draw_crosshair(painter: QPainter, at: QPointF, ink: Theme) -> None:
+    for tint, width in ((ink.land, 3.5), (ink.text, 1.5)):
+        painter.setPen(pen(tint, width))
+        painter.drawLine(at - QPointF(8, 0), at + QPointF(8, 0))
+        painter.drawLine(at - QPointF(0, 8), at + QPointF(0, 8))

@@ -1,0 +1,55 @@
+"""One map, or two side by side. They share the session's camera, so they move together."""
+
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from rangescope_app.window.map.basemap import BasemapRenderer
+from rangescope_app.window.map.view import MapView
+from rangescope_app.window.session import Session
+
+_GAP = 2
+
+
+class MapPane(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.basemaps = BasemapRenderer(self)
+        self.views = [MapView(session, side, self.basemaps) for side in session.sides]
+        self.main = self.views[0]
+        for view in self.views:
+            view.setParent(self)
+        self.views[1].setAccessibleName("Map of the comparison")
+        self.views[1].hide()
+        self._corner = QWidget(self)
+        self.buttons = QVBoxLayout(self._corner)
+        self.buttons.setSpacing(4)
+        self.buttons.setContentsMargins(0, 14, 14, 0)
+        self.setMinimumSize(2 * self.main.minimumWidth() + _GAP, self.main.minimumHeight())
+        session.changed.connect(self._on_change)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self._session.resolve()
+        return super().event(event)
+
+    @property
+    def _is_split(self) -> bool:
+        return self._session.state.comparison is not None and not self._session.shows_difference
+
+    def _on_change(self) -> None:
+        if self._is_split == self.views[1].isHidden():
+            self._arrange()
+
+    def _arrange(self) -> None:
+        width = (self.width() - _GAP) // 2 if self._is_split else self.width()
+        for number, view in enumerate(self.views):
+            view.setGeometry(number * (width + _GAP), 0, width, self.height())
+        self.views[1].setVisible(self._is_split)
+        self._corner.adjustSize()
+        self._corner.move(self.width() - self._corner.width(), 0)
+        self._session.set_map_size(width, self.height())

@@ -1,0 +1,66 @@
+"""Moving the camera to a place, an area, or a species' range."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject
+
+from rangescope.geo.places import Place
+from rangescope.geo.viewport import WHOLE_WORLD
+from rangescope.layers.answers import Stronghold
+from rangescope_app.window.jobs import Query
+from rangescope_app.window.session import Session
+from rangescope_app.worker.messages import AreaRef, FindStronghold
+
+_TOWN_ZOOM = 88
+
+
+class Navigator(QObject):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._awaited_area: AreaRef | None = None
+        self._range: Query[Stronghold] = Query(session.jobs, "range to frame")
+        self._range.answered.connect(self._on_range)
+        session.changed.connect(self._frame_awaited_area)
+
+    def go_to(self, place: Place) -> None:
+        if place.region is not None:
+            self.show_area(AreaRef(str(place)))
+            return
+        camera = self._session.state.camera.centred(place.lat, place.lon)
+        closer = replace(camera, zoom=max(camera.zoom, _TOWN_ZOOM))
+        self._session.store.update(place=(place.lat, place.lon), area=None, camera=closer)
+
+    def show_area(self, area: AreaRef) -> None:
+        self._awaited_area = area
+        self._session.store.update(area=area)
+        self._frame_awaited_area()
+
+    def show_range(self) -> None:
+        side = self._session.main
+        self._range.ask(None)
+        if side.ref and side.species is not None:
+            self._range.ask(FindStronghold(side.ref, side.species))
+
+    def show_world(self) -> None:
+        self._session.store.update(camera=replace(self._session.state.camera, zoom=WHOLE_WORLD))
+
+    def centre_on_place(self) -> None:
+        state = self._session.state
+        if state.area:
+            self.show_area(state.area)
+        elif state.place:
+            self._session.store.update(camera=state.camera.centred(*state.place))
+
+    def _frame_awaited_area(self) -> None:
+        session = self._session
+        if self._awaited_area and self._awaited_area == session.state.area and session.area.result:
+            self._awaited_area = None
+            west, south, east, north = session.area.result.bounds
+            self._frame(west, south, east + 360 * (east < west), north)
+
+    def _on_range(self, found: Stronghold) -> None:
+        self._frame(*found.bounds)
+
+    def _frame(self, west: float, south: float, east: float, north: float) -> None:
+        self._session.store.update(camera=self._session.viewport.framing(west, south, east, north))

@@ -1,0 +1,117 @@
+"""The rows of controls above and below the map."""
+
+from pathlib import Path
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
+
+from rangescope.models.catalogue import SHIPPED
+from rangescope.species import Species
+from rangescope.weeks import week_label
+from rangescope_app.window.panels.search import SearchBox
+from rangescope_app.window.panels.timeline import WeekSlider
+from rangescope_app.window.playback import Playback
+from rangescope_app.window.session import Session, Side
+from rangescope_app.window.widgets import MenuButton, button, label, row, tip
+from rangescope_app.worker.messages import SearchPlaces, SearchSpecies
+
+COMPARISON_MODES = {False: "Side by side", True: "Difference"}
+
+
+def model_title(source: str) -> str:
+    return source.title() if source in SHIPPED else Path(source).name
+
+
+class TopBar(QWidget):
+    """Species, layer, model and place; and under them, while comparing, the second species and model."""
+
+    place_chosen = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.species = self._species_box("Species", session.sides[0])
+        self.other_species = self._species_box("Species to compare with", session.sides[1])
+        self.place = SearchBox(session, "Place", self._place_request)
+        self.place.setPlaceholderText("Place, or latitude and longitude")
+        self.layer, self.model, self.other_model = map(MenuButton, ("Layer", "Model", "Model to compare with"))
+        self.mode = MenuButton("How to compare")
+        self._comparing = row(
+            label("Compare with", muted=True), (self.other_species, 1), self.other_model, self.mode, None, None,
+            margins=(12, 6), name="bar",
+        )  # fmt: skip
+        self.species.chosen.connect(session.choose_species)
+        self.other_species.chosen.connect(self._choose_other)
+        self.place.chosen.connect(self.place_chosen)
+        session.changed.connect(self._refresh)
+
+    def lay_out(self, actions: dict[str, QAction], menus: dict[str, QMenu]) -> None:
+        for menu_button, name in ((self.layer, "layer"), (self.model, "model"), (self.other_model, "other model")):
+            menu_button.setMenu(menus[name])
+        self.mode.setMenu(menus["comparison"])
+        compare = button(actions["compare"], with_text=True)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        first = (self.species, 3), self.layer, self.model, compare, None, (self.place, 3)
+        layout.addWidget(row(*first, margins=(12, 6), name="bar"))
+        layout.addWidget(self._comparing)
+
+    def _species_box(self, name: str, side: Side) -> SearchBox:
+        def request(text: str) -> SearchSpecies | None:
+            return SearchSpecies(side.ref, text, self._session.state.language) if side.ref and side.info else None
+
+        box = SearchBox(self._session, name, request)
+        box.setPlaceholderText("Common name, scientific name or code")
+        return box
+
+    @staticmethod
+    def _place_request(text: str) -> SearchPlaces | None:
+        return SearchPlaces(text) if text.strip() else None
+
+    def _choose_other(self, species: Species) -> None:
+        if comparison := self._session.state.comparison:
+            self._session.store.update(comparison=msgspec.structs.replace(comparison, species=species.scientific_name))
+
+    def _refresh(self) -> None:
+        state, (first, second) = self._session.state, self._session.sides
+        self.species.rest_on(self._name(first, state.species))
+        kind = first.subject.layer.kind if first.subject else None
+        self.layer.set_title(kind.title if kind else state.layer.rpartition(":")[2].capitalize())
+        self.layer.setToolTip(tip(kind.explanation) if kind else "")
+        self.model.set_title(model_title(state.model))
+        self._comparing.setVisible(state.comparison is not None)
+        if state.comparison:
+            self.other_species.rest_on(self._name(second, state.comparison.species))
+            self.other_model.set_title(model_title(state.comparison.model))
+            self.mode.set_title(COMPARISON_MODES[self._session.shows_difference])
+
+    def _name(self, side: Side, fallback: str) -> str:
+        chosen = side.chosen
+        return f"{chosen.name_in(self._session.state.language)} · {chosen.scientific_name}" if chosen else fallback
+
+
+class TimeBar(QWidget):
+    def __init__(self, session: Session, playback: Playback) -> None:
+        super().__init__()
+        self._session = session
+        self.slider, self.week = WeekSlider(session, playback), label(size=15, bold=True)
+        self.week.setFixedWidth(142)
+        self.week.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+        self._speed = MenuButton("Speed, in weeks a second")
+        self._speed.setToolTip("Speed, in weeks a second")
+        session.changed.connect(self._refresh)
+
+    def lay_out(self, actions: dict[str, QAction], menus: dict[str, QMenu]) -> None:
+        self._speed.setMenu(menus["speed"])
+        self.play, self.year = button(actions["play"]), button(actions["year"], with_text=True)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        controls = self.play, (self.slider, 1), self.week, self.year, self._speed, button(actions["loop"])
+        layout.addWidget(row(*controls, margins=(12, 4), name="footer"))
+
+    def _refresh(self) -> None:
+        self.week.setText(week_label(self._session.week) if self._session.week else "The whole year")
+        self._speed.set_title(f"{self._session.state.speed}/s")

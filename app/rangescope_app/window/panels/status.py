@@ -1,0 +1,62 @@
+"""The status bar: the exact value under the pointer, the device, and how much of the year is ready."""
+
+from PySide6.QtWidgets import QStatusBar
+
+from rangescope.arrays import Floats
+from rangescope.geo.sphere import format_coordinates
+from rangescope.weeks import WEEKS
+from rangescope_app.window.jobs import Query
+from rangescope_app.window.session import Session
+from rangescope_app.window.widgets import label
+from rangescope_app.worker.messages import Probe
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._pointer: tuple[float, float] | None = None
+        self._probe: Query[list[Floats]] = Query(session.jobs, "probe")
+        self._probe.changed.connect(self._refresh)
+        self.readout, self.progress = label(size=13), label(" ", size=13, muted=True)
+        self.readout.setContentsMargins(10, 0, 0, 0)
+        self.progress.setContentsMargins(0, 0, 10, 0)
+        self.addWidget(self.readout, 1)
+        self.addPermanentWidget(self.progress)
+        self.setSizeGripEnabled(False)
+        session.changed.connect(self._refresh)
+
+    def point_at(self, place: tuple[float, float] | None) -> None:
+        self._pointer = place
+        self._refresh()
+
+    def _refresh(self) -> None:
+        session = self._session
+        subjects = tuple(side.subject for side in session.active_sides if side.subject)
+        wanted = Probe(subjects, *self._pointer) if self._pointer and subjects else None
+        asked = self._probe.request
+        still_relevant = wanted and isinstance(asked, Probe) and asked.subjects == subjects
+        if still_relevant and isinstance(asked, Probe) and self._probe.result:
+            self._show(asked, self._probe.result)
+        elif not still_relevant or self._probe.failure:
+            self.readout.setText(format_coordinates(*self._pointer) if self._pointer else "")
+        # One at a time: were each move to cancel the last, a moving pointer would never get a value.
+        if not (still_relevant and self._probe.busy):
+            self._probe.ask(wanted)
+        opened, ready = session.main.opening.result, len(session.ready_weeks())
+        weeks = (
+            f"{ready}/{WEEKS} weeks" if session.week else "Ready" if session.picture_ready else "Computing the year…"
+        )
+        self.progress.setText(
+            f"{opened.device.upper()}  ·  {weeks if subjects else 'Nothing mapped'}" if opened else ""
+        )
+
+    def _show(self, probe: Probe, years: list[Floats]) -> None:
+        sides = [side for side in self._session.active_sides if side.subject]
+        week = self._session.week or 1
+        values = [
+            subject.layer.format(side.info, float(year[week - 1]))
+            for side, subject, year in zip(sides, probe.subjects, years, strict=True)
+            if side.info
+        ]
+        self.readout.setText(f"{format_coordinates(probe.lat, probe.lon)}     {'  |  '.join(values)}")

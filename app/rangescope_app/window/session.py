@@ -1,0 +1,221 @@
+"""Turns the state into requests. It runs after every change and every answer, and asks only for what differs."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from rangescope.arrays import Floats
+from rangescope.errors import RangescopeError
+from rangescope.geo.viewport import Viewport
+from rangescope.layers.answers import Answer, AreaAnswer, HabitatStory, Stronghold
+from rangescope.layers.catalogue import KINDS, Layer
+from rangescope.models.card import ModelInfo
+from rangescope.species import Species
+from rangescope_app.window.feed import Feed
+from rangescope_app.window.jobs import Jobs, Query
+from rangescope_app.window.state import Store, ViewState, Watch
+from rangescope_app.worker import messages as m
+
+_STILL_MS = 80  # without a pan or zoom, before the other weeks start
+_REST_MS = 200  # without any change of picture, before finer cells
+
+
+def model_ref(source: str) -> m.ModelRef:
+    path = Path(source)
+    return m.ModelRef(source, path.stat().st_mtime_ns if path.is_file() else 0)
+
+
+class Side(QObject):
+    """One model, species and layer: the map, or one half of a comparison."""
+
+    changed = Signal()
+
+    def __init__(self, jobs: Jobs, name: str) -> None:
+        super().__init__(jobs)
+        self.ref: m.ModelRef | None = None
+        self.subject: m.Subject | None = None
+        self.species: int | None = None
+        self.problem: str | None = None  # why there is nothing to map
+        self.opening: Query[m.OpenedModel] = Query(jobs, f"{name} model")
+        self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
+        self.stronghold: Query[Stronghold] = Query(jobs, f"{name} stronghold")
+        self.feed = Feed(jobs, name)
+        for part in (self.opening, self.finding, self.stronghold, self.feed):
+            part.changed.connect(self.changed)
+
+    @property
+    def info(self) -> ModelInfo | None:
+        return self.opening.result.info if self.opening.result else None
+
+    @property
+    def chosen(self) -> Species | None:
+        return self.info.species[self.species] if self.info and self.species is not None else None
+
+    def resolve(self, source: str | None, species: str, state: ViewState) -> None:
+        if source is None or self.ref is None or self.ref.source != source:
+            self.ref = model_ref(source) if source else None
+        self.opening.ask(m.OpenModel(self.ref) if self.ref else None)
+        self.species = self._find(species)
+        self.subject, self.problem = self._subject(state)
+        self.stronghold.ask(
+            m.FindStronghold(self.ref, self.species)
+            if state.species_scale and self.ref and self.species is not None
+            else None
+        )
+
+    def _find(self, name: str) -> int | None:
+        exact = self.info.species.row_of(name) if self.info else None
+        self.finding.ask(m.FindSpecies(self.ref, name) if self.ref and self.info and exact is None else None)
+        return self.finding.result.row if self.finding.result else exact
+
+    def _subject(self, state: ViewState) -> tuple[m.Subject | None, str | None]:
+        failure = self.opening.failure or self.finding.failure
+        if failure or not self.ref or not self.info:
+            return None, failure.message if failure else None
+        if self.species is None and state.layer in KINDS and KINDS[state.layer].of_species:
+            return None, self.finding.result.why_not if self.finding.result else None
+        try:
+            layer = Layer.of(self.info, state.layer, self.species, state.threshold)
+        except RangescopeError as error:
+            return None, str(error)
+        return m.Subject(self.ref, layer, layer.masks_sea(self.info, state.mask)), None
+
+
+class Session(QObject):
+    changed = Signal()
+
+    def __init__(self, store: Store, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self.store, self.jobs = store, jobs
+        self.sides = Side(jobs, "first"), Side(jobs, "second")
+        self.main = self.sides[0]
+        self.place: Query[m.PlaceAnswer] = Query(jobs, "place")
+        self.habitat: Query[HabitatStory] = Query(jobs, "habitat")
+        self.area: Query[m.OpenedArea] = Query(jobs, "area")
+        self.in_area: Query[AreaAnswer] = Query(jobs, "in area")
+        self.occupancy: Query[Floats] = Query(jobs, "occupancy")
+        self.records: Query[m.Records] = Query(jobs, "records")
+        self._warm_up: Query[None] = Query(jobs, "warm up")
+        self._map_size = 900, 700
+        self._playing = self._dragging = self._closed = False
+        self._still, self._rest = self._timer(_STILL_MS), self._timer(_REST_MS)
+        self._view_watch, self._picture_watch = Watch(), Watch()
+        self.viewport = Viewport(store.state.camera, *self._map_size)
+        sources = self.place, self.habitat, self.area, self.in_area, self.occupancy, self.records, self._warm_up
+        for source in (store, *self.sides, *sources):
+            source.changed.connect(self.resolve)
+
+    @property
+    def state(self) -> ViewState:
+        return self.store.state
+
+    @property
+    def week(self) -> int | None:
+        """The week that answers are for; None while the layer is of the whole year."""
+        kind = KINDS.get(self.state.layer)
+        return self.state.week if kind is None or kind.weekly else None
+
+    @property
+    def answer(self) -> Answer | None:
+        """For the chosen place or area."""
+        if self.in_area.result:
+            return self.in_area.result.mean if self.state.area_measure == "mean" else self.in_area.result.highest
+        return self.place.result.answer if self.place.result else None
+
+    @property
+    def answer_failure(self) -> m.Failure | None:
+        return self.main.opening.failure or self.place.failure or self.area.failure or self.in_area.failure
+
+    @property
+    def active_sides(self) -> tuple[Side, ...]:
+        return self.sides if self.state.comparison else self.sides[:1]
+
+    @property
+    def shows_difference(self) -> bool:
+        """Weeks and classes cannot be subtracted, so those layers are always side by side."""
+        comparison, kind = self.state.comparison, KINDS.get(self.state.layer)
+        return bool(comparison and comparison.difference) and (kind is None or kind.scale not in ("week", "seasons"))
+
+    @property
+    def picture_ready(self) -> bool:
+        return all(side.feed.ready or side.problem for side in self.active_sides)
+
+    @property
+    def idle(self) -> bool:
+        return not (self.jobs.busy or self._still.isActive() or self._rest.isActive())
+
+    def ready_weeks(self) -> frozenset[int]:
+        ready = [side.feed.ready_weeks() for side in self.active_sides if side.subject]
+        return frozenset.intersection(*ready) if ready else frozenset()
+
+    def choose_species(self, species: Species) -> None:
+        """Choosing one leaves a layer that would not show it."""
+        kind = KINDS.get(self.state.layer)
+        layer = self.state.layer if kind and kind.of_species else "range"
+        self.store.update(species=species.scientific_name, layer=layer)
+
+    def set_map_size(self, width: int, height: int) -> None:
+        self._map_size = width, height
+        self.resolve()
+
+    def set_playing(self, playing: bool) -> None:
+        self._playing = playing
+        self.resolve()
+
+    def set_dragging(self, dragging: bool) -> None:
+        self._dragging = dragging
+        self.resolve()
+
+    def retry(self) -> None:
+        self.jobs.forget_failures()
+        self.resolve()
+
+    def close(self) -> None:
+        self._closed = True
+        self.jobs.close()
+
+    def resolve(self) -> None:
+        if self._closed:
+            return
+        state, (first, second) = self.state, self.sides
+        first.resolve(state.model, state.species, state)
+        other = state.comparison
+        second.resolve(other.model if other else None, other.species if other else "", state)
+        self._resolve_answers()
+        self._resolve_maps()
+        self._warm_up.ask(m.WarmUp(first.ref) if first.ref and first.info else None)
+        self.changed.emit()
+
+    def _resolve_answers(self) -> None:
+        state, info, species = self.state, self.main.info, self.main.species
+        ref, place = self.main.ref if info else None, None if state.area else state.place
+        self.place.ask(m.AskPlace(ref, *place) if ref and place else None)
+        inspect = state.tab == "habitat" and info and info.has_habitat_head
+        self.habitat.ask(
+            m.AskHabitat(ref, *place, species) if inspect and ref and place and species is not None else None
+        )
+        self.area.ask(m.OpenArea(state.area) if state.area else None)
+        area = state.area if self.area.result else None
+        self.in_area.ask(m.AskArea(ref, area) if ref and area else None)
+        occupancy = (
+            m.AskOccupancy(ref, area, species, state.threshold) if ref and area and species is not None else None
+        )
+        self.occupancy.ask(occupancy)
+        self.records.ask(m.FindRecords(state.records, self.main.chosen) if state.records and info else None)
+
+    def _resolve_maps(self) -> None:
+        state = self.state
+        if self._view_watch.changed(state.camera, self._map_size):
+            self.viewport = Viewport(state.camera, *self._map_size)
+            self._still.start()
+        if self._picture_watch.changed(self.viewport, state.week, [side.subject for side in self.sides]):
+            self._rest.start()
+        moving = self._still.isActive() or self._dragging
+        resting = not (moving or self._playing or self._rest.isActive())
+        for side in self.sides:
+            side.feed.show(side.subject, self.viewport, state.week, moving=moving, resting=resting)
+
+    def _timer(self, milliseconds: int) -> QTimer:
+        timer = QTimer(self, singleShot=True, interval=milliseconds)
+        timer.timeout.connect(self.resolve)
+        return timer

@@ -1,0 +1,84 @@
+"""What the window keeps on disk: saved views, and the settings that hold the last view and the recent files."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import platformdirs
+from msgspec import Struct
+
+from rangescope.errors import InputError
+from rangescope.files import atomic_write
+from rangescope_app.window.state import ViewState
+
+FORMAT_VERSION = 1
+VIEW_SUFFIX = ".rangescope"
+_MAX_BYTES = 10_000_000
+
+
+class _Versioned(Struct):
+    version: int
+
+
+class _SavedView(_Versioned):
+    view: ViewState
+
+
+class Settings(Struct):
+    version: int = FORMAT_VERSION
+    view: ViewState = ViewState()
+    recent: list[str] = msgspec.field(default_factory=list)
+
+
+T = TypeVar("T")
+
+
+def settings_path() -> Path:
+    return platformdirs.user_config_path("rangescope") / "settings.json"
+
+
+def read_view(path: Path) -> ViewState:
+    return _read(path, _SavedView).view
+
+
+def write_view(path: Path, state: ViewState) -> None:
+    _write(path, _SavedView(FORMAT_VERSION, state))
+
+
+def read_settings(path: Path) -> tuple[Settings, str | None]:
+    """The settings, and a message if they were unusable. Such a file is set aside, never written over."""
+    if not path.exists():
+        return Settings(), None
+    try:
+        return _read(path, Settings), None
+    except InputError as error:
+        kept = path.with_name(f"{path.stem}-unreadable-{path.stat().st_mtime_ns}.json")
+        try:
+            path.replace(kept)
+        except OSError:
+            return Settings(), f"{error} The defaults are in use."
+        return Settings(), f"{error} The defaults are in use, and the file is kept as {kept}."
+
+
+def write_settings(path: Path, settings: Settings) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _write(path, settings)
+
+
+def _read(path: Path, kind: type[T]) -> T:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"{path.name} is too large to be a view or settings file of Rangescope's.")
+        text = path.read_text("utf-8-sig")
+        if msgspec.json.decode(text, type=_Versioned).version > FORMAT_VERSION:
+            raise InputError(f"{path.name} is from a newer Rangescope. Upgrade to open it.")
+        return msgspec.json.decode(text, type=kind)
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path.name} is damaged, or is not Rangescope's: {error}.") from error
+
+
+def _write(path: Path, content: Struct) -> None:
+    with atomic_write(path, overwrite=True) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(content)))

@@ -1,0 +1,131 @@
+"""Colours and type."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+from rangescope_resources import FOLDER
+
+FAMILY = "Source Sans Pro"
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    surface: str
+    raised: str
+    rule: str
+    text: str
+    muted: str
+    accent: str
+    chosen: str
+    warning: str
+    space: str  # around the world
+    sea: str
+    land: str
+    coast: str
+    border: str
+    direct: str
+    habitat: str
+
+
+THEMES = {
+    "light": Theme(
+        "light", surface="#ffffff", raised="#f3f4f5", rule="#dfe2e6", text="#1d232a", muted="#667079",
+        accent="#6a2c91", chosen="#f1e9f7", warning="#fdf0d5", space="#fafbfc", sea="#e1e9ef", land="#fcfbf8",
+        coast="#8494a1", border="#4a4650", direct="#1769aa", habitat="#b45f06",
+    ),
+    "dark": Theme(
+        "dark", surface="#191d23", raised="#242a32", rule="#333b45", text="#e8ebee", muted="#98a3ae",
+        accent="#f6b94a", chosen="#38322a", warning="#4a3b1a", space="#0d1014", sea="#131b25", land="#2a3038",
+        coast="#62717f", border="#d5dbe2", direct="#6cb6f5", habitat="#6fd39a",
+    ),
+}  # fmt: skip
+
+
+@cache
+def font(pixels: int = 14, *, bold: bool = False, italic: bool = False) -> QFont:
+    chosen = QFont(FAMILY)
+    chosen.setPixelSize(pixels)
+    chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    chosen.setItalic(italic)
+    chosen.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return chosen
+
+
+def colour(name: str, alpha: float = 1.0) -> QColor:
+    made = QColor(name)
+    made.setAlphaF(alpha)
+    return made
+
+
+@cache
+def install_style() -> None:
+    for path in sorted((FOLDER / "fonts").glob("*.ttf")):
+        QFontDatabase.addApplicationFont(str(path))
+    QApplication.setStyle("Fusion")
+    QApplication.setFont(font())
+
+
+def palette(theme: Theme) -> QPalette:
+    role, made = QPalette.ColorRole, QPalette(QColor(theme.raised), QColor(theme.surface))
+    for roles, name in {
+        (role.Base, role.ToolTipBase, role.HighlightedText): theme.surface,
+        (role.Text, role.WindowText, role.ButtonText, role.ToolTipText): theme.text,
+        (role.Highlight, role.Accent, role.Link): theme.accent,
+        (role.PlaceholderText,): theme.muted,
+        (role.AlternateBase,): theme.raised,
+    }.items():
+        for one in roles:
+            made.setColor(one, QColor(name))
+    for one in (role.Text, role.WindowText, role.ButtonText):
+        made.setColor(QPalette.ColorGroup.Disabled, one, colour(theme.muted, 0.6))
+    return made
+
+
+def style_sheet(t: Theme) -> str:
+    return f"""
+        QMenuBar, QStatusBar {{ background: {t.surface}; color: {t.text}; }}
+        QMenuBar::item:selected {{ background: {t.chosen}; }}
+        QStatusBar {{ border-top: 1px solid {t.rule}; }}
+        QStatusBar::item {{ border: none; }}
+        QToolTip {{ background: {t.surface}; color: {t.text}; border: 1px solid {t.rule}; padding: 6px; }}
+        QLabel[muted="true"] {{ color: {t.muted}; }}
+        #bar {{ border-bottom: 1px solid {t.rule}; }}
+        #footer {{ border-top: 1px solid {t.rule}; }}
+        #banner {{ background: {t.warning}; border-bottom: 1px solid {t.rule}; }}
+        QSplitter::handle {{ background: {t.rule}; }}
+        QLineEdit {{
+            background: {t.raised}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 6px;
+            placeholder-text-color: {t.muted};
+        }}
+        QLineEdit:focus {{ border-color: {t.accent}; background: {t.surface}; }}
+        QPushButton, QToolButton {{
+            background: {t.surface}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 10px;
+        }}
+        QToolButton[square="true"] {{ padding: 4px; }}
+        QPushButton:hover, QToolButton:hover {{ background: {t.raised}; }}
+        QPushButton:focus, QToolButton:focus, QPushButton:default {{ border-color: {t.accent}; }}
+        QToolButton:checked {{ background: {t.chosen}; border-color: {t.accent}; color: {t.accent}; }}
+        QPushButton:disabled, QToolButton:disabled {{ color: {t.muted}; }}
+        MenuButton {{ padding-right: 24px; }}
+        QToolButton::menu-indicator {{ subcontrol-position: right center; right: 7px; }}
+        QLineEdit QToolButton {{ border: none; background: transparent; padding: 0; }}
+        QTabBar::tab {{ color: {t.muted}; padding: 6px 14px; border-bottom: 2px solid transparent; }}
+        QTabBar::tab:selected {{ color: {t.text}; border-bottom-color: {t.accent}; }}
+        QTabBar::tab:selected:focus {{ background: {t.chosen}; }}
+        QTableView, QScrollArea {{ border: none; background: {t.surface}; }}
+        QHeaderView {{ background: {t.surface}; }}
+        QHeaderView::section {{
+            background: {t.surface}; color: {t.muted}; border: none;
+        }}
+        QScrollBar:vertical {{ background: transparent; width: 10px; }}
+        QScrollBar::handle:vertical {{ background: {t.rule}; border-radius: 3px; min-height: 28px; margin: 2px; }}
+        QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
+        QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+        QSlider::groove:horizontal {{ height: 4px; background: {t.rule}; border-radius: 2px; }}
+        QSlider::handle:horizontal {{ background: {t.muted}; width: 14px; margin: -5px 0; border-radius: 7px; }}
+        QSlider::handle:horizontal:focus, QSlider::handle:horizontal:hover {{ background: {t.accent}; }}
+    """

@@ -1,0 +1,225 @@
+"""What the window asks of the worker, and what comes back. A request is frozen and holds all that its job needs."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar, NamedTuple
+
+from rangescope.arrays import Flags, Floats
+from rangescope.geo.grid import Grid
+from rangescope.geo.lattice import Lattice
+from rangescope.geo.packed import Runs
+from rangescope.layers.answers import Answer
+from rangescope.layers.catalogue import Layer, Mask
+from rangescope.models.card import ModelInfo
+from rangescope.species import Species
+
+
+class Urgency(IntEnum):
+    ANSWER = 0  # someone has just clicked or typed
+    PICTURE = 1
+    DETAIL = 2
+    REST_OF_YEAR = 3
+    OWN_THREAD = 4  # long, and unable to pause
+
+
+class ModelRef(NamedTuple):
+    source: str
+    modified: int  # so that a file that was written again is opened again
+
+
+class AreaRef(NamedTuple):
+    source: str = ""  # a file, or a region's full name
+    corners: tuple[tuple[float, float], ...] = ()  # latitude and longitude, if it was drawn
+
+
+class Subject(NamedTuple):
+    """What a map shows."""
+
+    model: ModelRef
+    layer: Layer
+    land_only: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    urgency: ClassVar[Urgency] = Urgency.ANSWER
+
+
+@dataclass(frozen=True)
+class OpenModel(Request):
+    model: ModelRef
+
+
+class OpenedModel(NamedTuple):
+    info: ModelInfo
+    device: str
+
+
+@dataclass(frozen=True)
+class FindSpecies(Request):
+    model: ModelRef
+    name: str
+
+
+class FoundSpecies(NamedTuple):
+    row: int | None
+    why_not: str = ""
+
+
+@dataclass(frozen=True)
+class SearchSpecies(Request):
+    model: ModelRef
+    query: str
+    language: str
+
+
+@dataclass(frozen=True)
+class SearchPlaces(Request):
+    query: str
+
+
+class Suggestion(NamedTuple):
+    title: str
+    detail: str
+    choice: object  # a Species or a Place; None for a message
+    italic: bool = False
+
+
+@dataclass(frozen=True)
+class VisibleFrame(Request):
+    """One week, or a layer of the whole year; first on `preview` if the real thing would take a while."""
+
+    urgency = Urgency.PICTURE
+    subject: Subject
+    lattice: Lattice
+    week: int
+    preview: Lattice | None = None
+
+
+@dataclass(frozen=True)
+class FinerFrame(VisibleFrame):
+    urgency = Urgency.DETAIL
+
+
+@dataclass(frozen=True)
+class OtherWeeks(Request):
+    urgency = Urgency.REST_OF_YEAR
+    subject: Subject
+    lattice: Lattice
+    weeks: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Probe(Request):
+    """The exact values of some layers at one place, through the year."""
+
+    subjects: tuple[Subject, ...]
+    lat: float
+    lon: float
+
+
+@dataclass(frozen=True)
+class AskPlace(Request):
+    model: ModelRef
+    lat: float
+    lon: float
+
+
+class PlaceAnswer(NamedTuple):
+    answer: Answer
+    description: str
+
+
+@dataclass(frozen=True)
+class AskHabitat(AskPlace):
+    species: int
+
+
+@dataclass(frozen=True)
+class FindStronghold(Request):
+    urgency = Urgency.PICTURE
+    model: ModelRef
+    species: int
+
+
+@dataclass(frozen=True)
+class OpenArea(Request):
+    urgency = Urgency.OWN_THREAD
+    area: AreaRef
+
+
+class OpenedArea(NamedTuple):
+    name: str
+    km2: float
+    bounds: tuple[float, float, float, float]
+    outline: Runs
+
+
+@dataclass(frozen=True)
+class AskArea(Request):
+    urgency = Urgency.DETAIL
+    model: ModelRef
+    area: AreaRef
+
+
+@dataclass(frozen=True)
+class AskOccupancy(AskArea):
+    species: int
+    threshold: float
+
+
+@dataclass(frozen=True)
+class FindRecords(Request):
+    urgency = Urgency.OWN_THREAD
+    path: str
+    species: Species | None
+
+
+class Records(NamedTuple):
+    lat: Floats
+    lon: Floats
+    in_week: Flags  # [48, places]
+    report: str
+    commonest: Species  # in the whole file
+
+
+@dataclass(frozen=True)
+class Export(Request):
+    """Answered by the share done, again and again."""
+
+    urgency = Urgency.OWN_THREAD
+    model: ModelRef
+    layer: Layer
+    grid: Grid
+    path: str
+    weeks: tuple[int, ...]
+    mask: Mask
+    area: AreaRef | None
+    overwrite: bool
+
+
+@dataclass(frozen=True)
+class WarmUp(Request):
+    """Build the indexes that a first click or search would wait for."""
+
+    urgency = Urgency.DETAIL
+    model: ModelRef
+
+
+class Done(NamedTuple):
+    """The last reply of a job that succeeded."""
+
+
+class Failure(NamedTuple):
+    """The last reply of a job that did not."""
+
+    message: str
+    log: str = ""  # a traceback, if the fault is ours
+
+
+class Envelope(NamedTuple):
+    """A channel holds one job: a new request replaces the one before, and None cancels it."""
+
+    channel: str
+    ticket: int
+    content: object

@@ -1,0 +1,48 @@
+"""Starting and stopping the worker. This imports nothing heavy, so that it can start first."""
+
+import multiprocessing
+import os
+from typing import Any, Self
+
+_PATIENCE_SECONDS = 10
+
+
+class WorkerProcess:
+    def __init__(self, device: str = "auto") -> None:
+        self._device = device
+        self.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid
+
+    def start(self) -> None:
+        # Forking is unsafe beside Qt and CUDA, and Windows cannot.
+        context = multiprocessing.get_context("spawn")
+        inbox, self.requests = context.Pipe(duplex=False)
+        self.replies, outbox = context.Pipe(duplex=False)
+        self._process = context.Process(target=_work, args=(inbox, outbox, self._device), daemon=True)
+        self._process.start()
+        inbox.close()
+        outbox.close()
+
+    def stop(self) -> None:
+        """Closing its pipe tells it to drop any unfinished export and leave."""
+        self.requests.close()
+        self._process.join(_PATIENCE_SECONDS)
+        self._process.kill()
+
+
+def _work(inbox: Any, outbox: Any, device: str) -> None:
+    # The window must win the processor whenever it wants it.
+    if hasattr(os, "nice"):
+        os.nice(5)
+    from rangescope_app.worker.server import Server
+
+    Server(inbox, outbox, device).serve()
