@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pyogrio.raw
+import pyproj
+import pytest
+import shapely
+
+from rangescope import Area, InputError
+
+GEOD = pyproj.Geod(ellps="WGS84")
+
+
+def geodesic_km2(polygon):
+    return abs(GEOD.geometry_area_perimeter(shapely.segmentize(polygon, 0.05))[0]) / 1e6
+
+
+def geojson(folder, geometry):
+    (folder / "area.geojson").write_text(json.dumps(shapely.geometry.mapping(geometry)))
+    return folder / "area.geojson"
+
+
+@pytest.mark.parametrize(("name", "km2"), [("Kenya", 580_400), ("colorado", 269_600), ("Georgia", 69_700),
+                                           ("Georgia, United States", 153_900), ("Fiji", 18_300)])  # fmt: skip
+def test_regions_have_their_published_areas(name, km2):
+    assert Area.find(name).km2 == pytest.approx(km2, rel=0.05)
+
+
+def test_an_unknown_or_ambiguous_region_gets_suggestions():
+    with pytest.raises(InputError, match="Kenya"):
+        Area.find("Kenia")
+    with pytest.raises(InputError, match=r"several regions.*Punjab, India"):
+        Area.find("Punjab")
+
+
+@pytest.mark.parametrize(
+    ("ring", "same_as", "bounds"),
+    [
+        ([(177, -18), (-178, -18), (-178, -16), (177, -16)], (0, -18, 5, -16), (177, -18, -178, -16)),
+        ([(177, -18), (182, -18), (182, -16), (177, -16)], (0, -18, 5, -16), (177, -18, -178, -16)),
+        ([(-180, -10), (180, -10), (180, 10), (-180, 10)], None, (-180, -10, 180, 10)),
+        ([(0, 80), (120, 80), (-120, 80)], None, (-180, 80, 180, 90)),
+    ],
+)
+def test_shapes_across_180_degrees_and_round_a_pole(tmp_path, ring, same_as, bounds):
+    area = Area.from_file(geojson(tmp_path, shapely.Polygon(ring)))
+    expected = (
+        geodesic_km2(shapely.box(*same_as)) if same_as else 360 * geodesic_km2(shapely.box(0, bounds[1], 1, bounds[3]))
+    )
+    assert area.km2 == pytest.approx(expected, rel=1e-3) and area.bounds == bounds and area.geometry.is_valid
+
+
+def test_a_projected_geopackage_with_a_hole_and_an_invalid_part(tmp_path):
+    square = shapely.box(400e3, 5e6, 500e3, 5.1e6).difference(shapely.box(420e3, 5.02e6, 430e3, 5.03e6))
+    bow_tie = shapely.Polygon([(520e3, 5e6), (540e3, 5.02e6), (540e3, 5e6), (520e3, 5.02e6)])
+    wkb = shapely.to_wkb([square, bow_tie])
+    pyogrio.raw.write(tmp_path / "é.gpkg", wkb, [], [], geometry_type="Polygon", crs="EPSG:32633")
+    area = Area.find(tmp_path / "é.gpkg")
+    assert area.km2 == pytest.approx(9900 + 200, rel=2e-3) and area.bounds[0] == pytest.approx(13.7, abs=0.05)
+
+
+def test_files_that_are_not_areas(tmp_path):
+    with pytest.raises(InputError, match="encloses no area"):
+        Area.from_file(geojson(tmp_path, shapely.Point(1, 2)))
+    with pytest.raises(InputError, match="off the globe"):
+        Area.from_file(geojson(tmp_path, shapely.box(30, 130, 31, 131)))
+    with pytest.warns(UserWarning):
+        pyogrio.raw.write(
+            tmp_path / "bare.shp", shapely.to_wkb([shapely.box(0, 0, 1, 1)]), [], [], geometry_type="Polygon"
+        )
+    with pytest.raises(InputError, match="coordinate system"):
+        Area.from_file(tmp_path / "bare.shp")
+    (tmp_path / "cut.kml").write_text("<kml><Docu")
+    with pytest.raises(InputError, match=r"Cannot read cut\.kml"):
+        Area.from_file(tmp_path / "cut.kml")
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "width"),
+    [("antimeridian_issue174.geojson", (179.8, 47.72), 1), ("antimeridian_issue81.geojson", (172, 79), 19),
+     ("kenya_study_area.kml", (38.6, -3.7), 1), ("utm57n/study_area.shp", None, 20)],
+)  # fmt: skip
+def test_users_files(shared, name, inside, width):
+    area = Area.from_file(shared / "formats/areas" / name)
+    west, _, east, _ = area.bounds
+    assert area.geometry.is_valid and (east - west) % 360 < width
+    assert shapely.contains_xy(area.geometry, *inside) if inside else 150 < west < 168
+
+
+def test_cells_weigh_by_true_area():
+    area = Area.from_ring("Strip", [0, 0, 80, 80], [0, 10, 10, 0])
+    lat, lon, km2 = area.cells(3000)
+    assert shapely.intersects_xy(area.geometry, lon, lat).all() and 1500 <= len(lat) <= 6000
+    assert km2[lat > 40].sum() == pytest.approx(geodesic_km2(shapely.box(0, 40, 10, 80)), rel=0.01)
+    assert np.sum(km2) == pytest.approx(geodesic_km2(shapely.box(0, 0, 10, 80)), rel=1e-3)

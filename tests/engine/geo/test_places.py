@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rangescope import InputError
+from rangescope.geo.coordinates import parse_coordinates
+from rangescope.geo.places import describe_place, find_places, gazetteer
+from rangescope.geo.sphere import format_coordinates
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["-33.5, 151.25", "-33.5 151.25", "(−33.5,151.25)", "33.5 S 151.25 E", "S33.5 E151.25", "151.25E, 33.5s",
+     "33°30′S 151°15′E", "33°30'00\"S, 151°15'00.0\"E", "-33 30 0 151 15 0", "-33,5 151,25", "-33,5; 151,25",
+     "-33,5, 151,25"],
+)  # fmt: skip
+def test_spellings_of_one_place(text):
+    assert parse_coordinates(text) == pytest.approx((-33.5, 151.25))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("-1, -1", (-1, -1)), ("50,12", (50, 12)), ("-0 30, 0 30", (-0.5, 0.5)), ("Sens", None)]
+)
+def test_small_whole_and_no_coordinates(text, expected):
+    assert parse_coordinates(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("151.2, -33.8", "swapped"), ("50 N 12 S", "one of N or S"), ("-50 S 12 E", "minus sign"), ("50.8", "Cannot read"),
+     ("50 75 N 12 0 E", "Cannot read"), ("50,83,12,92", "Cannot read")],
+)  # fmt: skip
+def test_doubtful_coordinates_are_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_coordinates(text)
+
+
+@given(st.floats(-90, 90), st.floats(-180, 180))
+def test_what_is_shown_can_be_pasted_back(lat, lon):
+    assert parse_coordinates(format_coordinates(lat, lon)) == pytest.approx((lat, lon), abs=0.0051)
+
+
+@given(st.text("0123456789 .,-+NSEW°'\"", max_size=20))
+def test_any_text_gives_a_place_or_a_message(text):
+    try:
+        place = parse_coordinates(text)
+    except InputError:
+        return
+    assert place is None or (abs(place[0]) <= 90 and abs(place[1]) <= 180)
+
+
+@pytest.mark.parametrize(
+    ("query", "lat", "lon"),
+    [("chemnitz", 50.8, 12.9), ("Sao Paulo, Brazil", -23.5, -46.6), ("Portland, Maine", 43.7, -70.3),
+     ("München", 48.1, 11.6), ("Nairobbi", -1.3, 36.8), ("Ithaca, USA", 42.4, -76.5), ("Paris", 48.9, 2.3)],
+)  # fmt: skip
+def test_finding_places(query, lat, lon):
+    assert find_places(query)[0][2:4] == pytest.approx((lat, lon), abs=0.2)
+
+
+def test_the_nearest_town():
+    assert describe_place(50.83, 12.92) == "Chemnitz, Saxony, Germany"
+    assert describe_place(-22.7, 133.88).startswith("111 km N of Alice Springs")
+
+
+def test_each_region_has_a_name_of_its_own():
+    places = gazetteer()
+    assert len({str(places[row]) for row in range(places.regions)}) == places.regions
