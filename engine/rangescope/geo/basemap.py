@@ -26,6 +26,12 @@ def outline(name: Outline, viewport: Viewport) -> Runs:
     return load_runs("basemap.npz", f"{name}.{detail}")
 
 
+def preload(name: Outline) -> None:
+    """So that zooming in never waits for a file."""
+    for detail in DETAIL_ZOOMS:
+        _ = load_runs("basemap.npz", f"{name}.{detail}").bounds
+
+
 @cache
 def graticule(spacing: int = 30) -> Runs:
     along = np.linspace(0, spacing, spacing + 1)

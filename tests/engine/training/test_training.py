@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import duckdb
 import numpy as np
-import shapely
 import pytest
 import rasterio
+import shapely
 import torch
 from numpy.testing import assert_allclose
 from rasterio.transform import from_origin

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
 from rangescope.geo import basemap
 from rangescope.geo.packed import Runs
+from rangescope.geo.places import gazetteer
 from rangescope.geo.viewport import Viewport
 from rangescope_app.window.map.labels import draw_labels
 from rangescope_app.window.painting import hairline, path_of
@@ -65,7 +66,7 @@ class BasemapRenderer(QObject):
 
     def close(self) -> None:
         self._wanted = None
-        self._thread.shutdown()
+        self._thread.shutdown(cancel_futures=True)
 
     def _start(self) -> None:
         if not self.busy and self._wanted and (self.latest is None or self.latest.spec != self._wanted):
@@ -73,6 +74,12 @@ class BasemapRenderer(QObject):
             self._thread.submit(render, self._wanted).add_done_callback(self._finished.emit)
 
     def _on_finished(self, drawn: Future[Basemap]) -> None:
+        if self._wanted is None:  # the window has closed
+            return
+        if self.latest is None:
+            for name in get_args(basemap.Outline):
+                self._thread.submit(basemap.preload, name)
+            self._thread.submit(gazetteer)
         self.busy = False
         self.latest = drawn.result()
         self._start()

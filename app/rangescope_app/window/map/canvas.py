@@ -1,5 +1,7 @@
 """Painting one map. A new week only colours a frame; everything else is kept as pictures and laid over it."""
 
+from dataclasses import replace
+
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent
@@ -69,7 +71,10 @@ class MapCanvas(QWidget):
         self._basemaps.want(
             BasemapSpec(session.viewport, self.devicePixelRatioF(), theme, state.backdrop, state.labels)
         )
-        self.scene = scene_for(session, self._side)
+        scene = scene_for(session, self._side)
+        if scene.out_of_step:
+            scene = replace(scene, frames=self.scene.frames if scene.caption == self.scene.caption else ())
+        self.scene = scene
         looks = session.viewport, state.opacity, state.place, state.area, state.records and state.week
         if self._needs_paint.changed(self.scene, *looks, same=(session.records.result, session.area.result)):
             self.update()

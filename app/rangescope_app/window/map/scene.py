@@ -28,6 +28,7 @@ class Scene:
     frames: tuple[Frame, ...] = ()  # two for a difference
     land_only: bool = True
     outline_at: float | None = None
+    out_of_step: bool = False  # one half of a difference has reached a new week, and the other has not yet
 
 
 def scene_for(session: Session, side: Side) -> Scene:
@@ -45,12 +46,13 @@ def scene_for(session: Session, side: Side) -> Scene:
         notes.append(f"Outline: the threshold, {state.threshold:g}")
     if side is session.main and session.records.result:
         notes.append("Dots: your records" + ("; the small ones are of other weeks" if session.week else ""))
-    frames = [one.feed.frame for one in sides]
+    frames = tuple(frame for one in sides if (frame := one.feed.frame))
     return Scene(
         Caption(title, subtitle, italic, credit, "", tuple(notes), scale),
-        tuple(filter(None, frames)) if all(frames) and len({one.week for one in filter(None, frames)}) == 1 else (),
+        frames if len(frames) == len(sides) else (),
         any(one.subject and one.subject.land_only for one in sides),
         state.threshold if outlined else None,
+        len({frame.week for frame in frames}) > 1,
     )
 
 

@@ -66,7 +66,7 @@ class SearchBox(QLineEdit):
         self._search("")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._searching:
+        if self._searching and self._typed:
             super().mousePressEvent(event)
         else:
             self.begin()
@@ -85,7 +85,7 @@ class SearchBox(QLineEdit):
             self.begin()
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             # The list may still be for what was typed a moment ago.
-            self._take_first = self._searching and self._query.result is None
+            self._take_first = self._searching and (self._query.busy or self._query.result is None)
             if not self._take_first:
                 self._choose(self.popup.currentIndex().row())
         elif key == Qt.Key.Key_Escape:

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from rangescope.geo.viewport import Camera
+from rangescope.layers.catalogue import KINDS
+from rangescope_app.window.theme import THEMES
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+
+
+def test_dragging_and_the_wheel(user):
+    start, end = user.pixel(0, 100), user.pixel(0, -70)
+    user.qtbot.mousePress(user.map, Qt.MouseButton.LeftButton, pos=start)
+    user.qtbot.mouseMove(user.map, end)
+    user.qtbot.mouseRelease(user.map, Qt.MouseButton.LeftButton, pos=end)
+    user.wait_for_map()
+    assert abs(user.state.camera.lon) > 178 and user.state.place is None
+    scale, at = user.map.viewport.scale, QPointF(user.map.rect().center())
+    wheel = QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(user.map, QWheelEvent(at, at, *wheel, Qt.ScrollPhase.NoScrollPhase, False))
+    assert user.session.viewport.scale == pytest.approx(2 * scale)
+
+
+def test_a_colour_means_the_same_in_every_projection_and_zoom(user):
+    user.session.store.update(labels=False, species="Hylocichla mustelina")
+    colours = []
+    for camera in (
+        Camera(name, 37, -84, zoom, -84) for name, zoom in (("equal-earth", 90), ("mercator", 100), ("globe", 110))
+    ):
+        user.session.store.update(camera=camera)
+        user.wait_for_map()
+        colours.append(user.colour_at(37.5, -84).getRgb())
+    assert np.ptp(colours, axis=0).max() <= 3 and colours[0][1] < 100
+
+
+def test_the_sea_is_masked_for_land_birds_only(user):
+    def north_sea_is_clear():
+        user.wait_for_map()
+        return user.colour_at(54.2, 5).name() == THEMES["light"].sea
+
+    user.session.store.update(camera=Camera(lat=54, lon=5, zoom=88))
+    assert north_sea_is_clear()
+    user.session.store.update(species="Morus bassanus")
+    assert not north_sea_is_clear()
+    user.session.store.update(mask="land")
+    assert north_sea_is_clear()
+
+
+def test_every_layer_is_drawn_from_its_own_values(user, starter):
+    from rangescope import Grid
+
+    user.window.resize(1000, 500)
+    user.session.store.update(camera=Camera(lat=51, lon=13, zoom=84))
+    for name, kind in KINDS.items():
+        user.choose("layer", kind.title)
+        user.wait_for_map()
+        frame = user.map.frame
+        lat, lon, _ = (one[40, 60] for one in frame.lattice.centres())
+        cell = Grid(lon - 0.5, lat + 0.5, 1, 1, 1)
+        expected = starter.layer(name, cell, "barswa", 22).item()
+        assert frame.values[0, 40, 60] == pytest.approx(expected, abs=4e-3, rel=0.01) or name == "peak", name
+        assert user.map.scene.caption.scale.title.startswith(kind.title)
+
+
+def test_the_gate_fades_where_the_species_is_absent(user):
+    user.choose("layer", "Habitat gate")
+    user.wait_for_map()
+    assert user.colour_at(48, 32).saturation() > 100 > user.colour_at(-25, 125).saturation()
+
+
+def test_a_species_own_scale_and_its_range(user):
+    user.search(user.window.top.species, "Tui")
+    user.press(Key.Key_R)
+    user.wait(lambda: user.state.camera.zoom > 80)
+    assert (user.state.camera.lat, user.state.camera.lon) == pytest.approx((-41, 173), abs=5)
+    user.search(user.window.top.species, "Kakapo")
+    user.press(Key.Key_S)
+    user.wait(lambda: user.map.scene.caption.scale)
+    assert user.map.scene.caption.scale.high == pytest.approx(
+        max(user.session.main.stronghold.result.value, 0.001), rel=0.06
+    )
+
+
+def test_comparing_side_by_side_and_as_a_difference(user, plain_path):
+    window, (first, second) = user.window, user.window.maps.views
+    user.press(Key.Key_K, CONTROL)
+    user.search(window.top.other_species, "Cliff Swallow")
+    user.wait_for_map()
+    assert [view.scene.caption.title for view in (first, second)] == ["Barn Swallow", "Cliff Swallow"]
+    assert first.viewport == second.viewport and second.isVisible()
+
+    user.choose("comparison", "Difference")
+    user.wait_for_map()
+    europe, sahara = user.colour_at(50, 30), user.colour_at(25, 0)
+    assert second.isHidden() and europe.red() > europe.blue() + 80 and sahara.saturation() < 40
+
+    window.opener.remember(str(plain_path))
+    user.search(window.top.other_species, "Barn Swallow")
+    user.choose("other model", plain_path.name)
+    user.wait_for_map()
+    assert user.map.scene.caption.subtitle.endswith("· model")
+
+
+def test_the_year_becomes_ready_and_the_resting_week_finer(user):
+    user.wait(lambda: user.window.finished_drawing)
+    assert user.window.status.progress.text() == "CPU  ·  48/48 weeks"
+    user.window.maps.repaint()
+    assert user.map.frame.lattice.step * user.map.viewport.scale == pytest.approx(2)
+    user.press(Key.Key_Plus)
+    assert not user.session.ready_weeks()

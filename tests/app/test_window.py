@@ -1,0 +1,204 @@
+"""The main job, and asking about places."""
+
+import numpy as np
+import pytest
+import rasterio
+from numpy.testing import assert_allclose
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
+
+from rangescope.layers.catalogue import format_value
+from rangescope_app.window.dialogs.export import ExportDialog
+from rangescope_app.window.state import ViewState
+from rangescope_app.window.storage import Settings
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+
+
+def is_coloured(colour):
+    return colour.saturation() > 100
+
+
+def fill_in(user, box, text):
+    box.selectAll()
+    user.qtbot.keyClicks(box, text)
+
+
+def test_search_click_scrub_play_and_export(user, starter, tmp_path):
+    window = user.window
+    user.search(window.top.species, "wood thrsh")
+    user.wait_for_map()
+    assert window.top.species.text() == "Wood Thrush · Hylocichla mustelina"
+    assert is_coloured(user.colour_at(38, -82)) and not is_coloured(user.colour_at(50, 25))
+
+    user.click_map(40, -80)
+    (expected,) = starter.predict(*user.state.place, 22)
+    assert user.listed()[:8] == [starter.species[index].common_name for index in np.argsort(-expected)[:8]]
+    assert len(user.listed()) == (expected >= 0.03).sum()
+    year = starter.predict(*user.state.place, np.arange(1, 49))[:, starter.species.index("Wood Thrush")]
+    assert_allclose(window.sidebar.verdict.chart.curves[0].values, year, atol=1e-4)
+
+    slider = window.time.slider
+    user.qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=slider.centre_of(15).toPoint())
+    user.qtbot.mouseMove(slider, slider.centre_of(2).toPoint())
+    user.qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=slider.centre_of(2).toPoint())
+    user.wait_for_map()
+    assert window.time.week.text() == "Week 2, 8–14 Jan" and not is_coloured(user.colour_at(38, -82))
+    user.wait(lambda: "Wood Thrush" not in user.listed())
+
+    user.click(window.time.play)
+    user.wait(lambda: user.state.week >= 5)
+    user.press(Key.Key_Space)
+    assert not window.playback.playing
+
+    user.wait(lambda: window.sidebar.settled)
+    third = user.listed()[2]
+    user.click_row(2)
+    user.wait_for_map()
+    assert user.map.scene.caption.title == third
+
+    user.press(Key.Key_E, CONTROL)
+    dialog = window.findChild(ExportDialog)
+    for box, text in (
+        (dialog.resolution.lineEdit(), "5"),
+        (dialog.weeks, "20-21"),
+        (dialog.path, str(tmp_path / "out.tif")),
+    ):
+        fill_in(user, box, text)
+    with user.qtbot.waitSignal(dialog.accepted, timeout=60_000):
+        user.click(dialog.start)
+    with rasterio.open(tmp_path / "out.tif") as raster:
+        assert raster.tags()["COMMON_NAME"] == third
+        expected = starter.predict(42.5, -77.5, [20, 21])[:, starter.species.index(third)]
+        assert_allclose(next(raster.sample([(-77.5, 42.5)])), expected, atol=1e-4)
+
+
+def test_the_march_model_puts_the_blackbird_first_in_chemnitz(open_window, march_path):
+    user = open_window(Settings(view=ViewState(model=str(march_path))))
+    user.search(user.window.top.place, "50.83 N 12.92 E")
+    user.wait(lambda: user.session.answer)
+    assert user.window.sidebar.title.text() == "Chemnitz, Saxony, Germany"
+    assert user.listed()[0] == "Eurasian Blackbird"
+
+
+def test_the_export_dialog_refuses_bad_input_and_cancels_cleanly(user, tmp_path):
+    (tmp_path / "kept.tif").write_text("earlier")
+    user.press(Key.Key_E, CONTROL)
+    dialog = user.window.findChild(ExportDialog)
+    fill_in(user, dialog.path, str(tmp_path / "kept.tif"))
+    assert "already exists" in dialog.summary.text() and not dialog.start.isEnabled()
+    user.click(dialog.overwrite, QPoint(8, dialog.overwrite.height() // 2))
+    fill_in(user, dialog.weeks, "53")
+    assert "Week 53" in dialog.summary.text() and not dialog.start.isEnabled()
+    fill_in(user, dialog.weeks, "1-48")
+    fill_in(user, dialog.resolution.lineEdit(), "0,25")
+    user.click(dialog.start)
+    user.wait(lambda: dialog.job.result)
+    user.qtbot.keyClick(dialog, Key.Key_Escape)
+    user.wait(lambda: len(list(tmp_path.iterdir())) == 1)
+    assert (tmp_path / "kept.tif").read_text() == "earlier"
+
+
+def test_the_value_under_the_pointer_is_exact(user, starter):
+    at = user.pixel(55, 80)
+    user.qtbot.mouseMove(user.map, at)
+    value = starter.predict(*user.map.viewport.place_at(at.x(), at.y()), 22)[0, starter.species.index("barswa")]
+    user.wait(lambda: user.window.status.readout.text().endswith(f" {format_value(value)}"))
+
+
+def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user):
+    sidebar, table = user.window.sidebar, user.window.sidebar.ranking
+    user.click_map(51, 13)
+    listing, near_misses = table.rows.listing, table.rows.rows[table.rows.expected :]
+    assert near_misses and all(listing.values[index] < 0.03 for index in near_misses)
+    header = table.horizontalHeader()
+    user.click(header.viewport(), QPoint(header.sectionViewportPosition(4) + 10, 10))
+    gates = listing.gate[table.rows.rows[: table.rows.expected]]
+    assert (np.diff(gates) >= 0).all() and gates[0] < gates[-1]
+
+    fill_in(user, sidebar.threshold.box, "0,5")
+    user.qtbot.keyClick(sidebar.threshold.box, Key.Key_Return)
+    assert user.state.threshold == 0.5 and table.rows.expected == (listing.values >= 0.5).sum()
+    user.qtbot.keyClicks(sidebar.filter, "turdus")
+    assert "Eurasian Blackbird" in user.listed() and len(user.listed()) < 6
+    user.map.setFocus()
+    user.press(Key.Key_C, CONTROL)
+    heading, *lines = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
+    assert [line[heading.index("common_name")] for line in lines] == user.listed()
+
+
+def test_the_calendar_gives_arrivals_and_departures(user, starter):
+    user.click_map(51, 13)
+    user.press(Key.Key_2, CONTROL)
+    listing = user.window.sidebar.calendar.rows.listing
+    assert user.window.sidebar.calendar.isVisible() and "Bohemian Waxwing" in user.listed()  # not a June bird
+    assert listing.stay_lines(starter.species.index("Great Tit")) == ["All year"]
+    arrival, departure = listing.longest_stay(starter.species.index("Common Swift"))
+    assert 13 <= arrival <= 17 and 30 <= departure <= 37
+
+
+def test_unlikely_not_in_this_model_and_failed_are_told_apart(user, tmp_path):
+    verdict = user.window.sidebar.verdict
+    user.click_map(51, 13)
+    assert verdict.title.text() == "Barn Swallow: expected"
+    user.search(user.window.top.species, "Emu")
+    assert (
+        verdict.title.text() == "Emu: unlikely" and "rank" in verdict.detail.text() and "Best" in verdict.detail.text()
+    )
+    user.search(user.window.top.species, "Dodo")
+    user.wait(lambda: verdict.title.text() == "Not in this model")
+    assert (
+        "not in this model" in user.map.scene.caption.message and not user.map.scene.frames and not verdict.chart.curves
+    )
+    user.session.store.update(model=str(tmp_path / "gone.onnx"))
+    user.wait(lambda: verdict.title.text().startswith("Failed"))
+    assert not user.window.sidebar.ranking.isVisible() and "no such file" in user.window.banner.message.text()
+
+
+def test_a_named_area(user, starter):
+    from rangescope import Area
+
+    user.search(user.window.top.place, "kenya")
+    user.wait(lambda: user.session.answer and user.session.occupancy.result is not None)
+    kenya, sidebar = Area.find("Kenya"), user.window.sidebar
+    answer = starter.within(kenya)
+    assert sidebar.title.text() == "Kenya" and user.state.camera.lon == pytest.approx(38, abs=1)
+    assert user.listed()[0] == starter.species[answer.mean.ranking(22, 0.03)[0]].common_name
+    assert_allclose(sidebar.verdict.chart.curves[0].values, starter.occupied_area("barswa", kenya), atol=600)
+    user.choose("measure", "Best place")
+    assert len(user.listed()) == len(answer.highest.ranking(22, 0.03)) > len(answer.mean.ranking(22, 0.03))
+
+
+def test_drawing_an_area(user):
+    user.press(Key.Key_D)
+    for corner in ((-20, 120), (-20, 140), (-30, 140)):
+        user.click(user.map, user.pixel(*corner))
+    assert user.state.place is None
+    user.press(Key.Key_Return)
+    user.wait(lambda: user.session.answer)
+    assert user.session.area.result.km2 == pytest.approx(1.14e6, rel=0.08) and "Willie-wagtail" in user.listed()
+
+
+def test_the_habitat_tab(user, starter):
+    habitat = user.window.sidebar.habitat
+    user.click_map(44, -110)
+    user.click(user.window.sidebar.tabs, user.window.sidebar.tabs.tabRect(2).center())
+    user.wait(lambda: habitat.blend.isVisible())
+    explained, index = starter.explain(*user.state.place, 22), starter.species.index("barswa")
+    assert f"The gate is {explained.gate[0, index]:.2f}" in habitat.words.text()
+    assert "A high gate means less habitat influence" in habitat.words.text() and len(habitat.chart.curves) == 4
+    shown = {name: value for name, value, _ in habitat.features.rows}
+    metres = explained.environment[0, [one.name for one in starter.features].index("Elevation")]
+    assert float(shown["Elevation"].removesuffix(" m").replace(",", "")) == pytest.approx(metres, abs=1)
+    user.click(habitat.features, habitat.features.box(0, 0, 1).center().toPoint())
+    assert user.state.layer == f"environment:{habitat.features.rows[0][0]}"
+
+
+def test_a_model_without_a_habitat_head_offers_the_starter(open_window, plain_path):
+    user = open_window(Settings(view=ViewState(model=str(plain_path), tab="habitat", place=(50, 12))))
+    habitat = user.window.sidebar.habitat
+    user.wait(habitat.offer.isVisible)
+    assert "has no habitat head" in habitat.words.text()
+    user.click(habitat.offer)
+    user.wait(habitat.blend.isVisible)
+    assert user.state.model == "starter"
