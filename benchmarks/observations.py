@@ -3,7 +3,6 @@
 python -m benchmarks.observations [GIGABYTES]
 """
 
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -14,6 +13,7 @@ import psutil
 
 ROW_BYTES = 380  # as in real downloads
 SPECIES_A_CHECKLIST = 15
+READER = "import sys; from rangescope.surveys.reading import *; print(read_observations(sys.argv[1]).report)"
 
 
 def write(folder, rows):
@@ -36,16 +36,9 @@ def write(folder, rows):
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         path = write(scratch, int(float(sys.argv[1] if len(sys.argv) > 1 else 10) * 1e9 / ROW_BYTES))
-        code = "import sys; from rangescope.surveys.reading import *; print(read_observations(sys.argv[1]).report)"
-        start, peak, reader = (
-            time.perf_counter(),
-            0,
-            psutil.Popen([sys.executable, "-c", code, path], stdin=subprocess.DEVNULL),
-        )
+        start, peak, reader = time.perf_counter(), 0, psutil.Popen([sys.executable, "-c", READER, path])
         while reader.poll() is None:
             peak = max(peak, reader.memory_info().rss)
             time.sleep(0.02)
-        print(
-            f"{path.stat().st_size / 1e9:.1f} GB in {time.perf_counter() - start:.0f} s, peak memory {peak / 1e9:.2f} GB"
-        )
+        print(f"{path.stat().st_size / 1e9:.1f} GB in {time.perf_counter() - start:.0f} s, peak {peak / 1e9:.2f} GB")
         sys.exit(reader.returncode)

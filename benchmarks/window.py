@@ -97,7 +97,7 @@ def launching(window, _):
 
 
 def exploring(window, _):
-    from PySide6.QtCore import QPoint, QPointF, Qt
+    from PySide6.QtCore import QPoint, QPointF
     from PySide6.QtTest import QTest
     from tests.support.waiting import LEFT, NONE, pump, wait_until
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from rangescope import taxonomy
@@ -37,6 +38,7 @@ class SpeciesList:
     def __init__(self, species: Iterable[Species]) -> None:
         self._species = tuple(species)
         self._searchable: dict[str, tuple[list[str], list[int]]] = {}
+        self._vocabularies: dict[str, list[str]] = {}
         self._shown_names: dict[str, list[str]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[tuple[Species, ...]]]:
@@ -64,6 +66,8 @@ class SpeciesList:
             return found[0]
         if found:
             raise InputError(f"{name!r} can mean {self._listed(found, ' or ')}. Give the scientific name.")
+        if bird := taxonomy.bird_named(name):
+            raise InputError(f"{bird.common_name} ({bird.scientific_name}) is not in this model.")
         near = self.search(name, limit=3)
         hint = f"Did you mean {self._listed(near, ', or ')}?" if near else "Try its scientific name."
         raise InputError(f"{name!r} is not in this model. {hint}")
@@ -83,13 +87,11 @@ class SpeciesList:
             return name != f" {wanted} ", f" {wanted} " not in name, f" {wanted}" not in name, len(name)
 
         hits.sort(key=closeness)
-        if len(hits) < limit:
-            hits += [row for *_, row in process.extract(wanted, names, scorer=fuzz.ratio, limit=limit, score_cutoff=72)]
-        if not hits and len(wanted) > 3:
-            # A misspelt word of a longer name. Short names such as codes would match any query that holds them.
-            longer = {row: name for row, name in enumerate(names) if len(name) > len(wanted)}
-            partial = process.extract(wanted, longer, scorer=fuzz.partial_ratio, limit=limit, score_cutoff=82)
-            hits = [row for *_, row in partial]
+        if not hits:
+            for spelling in _respellings(wanted, self._words(language)):
+                hits += sorted(_rows_containing(names, spelling), key=lambda row: len(names[row]))
+        if not hits:
+            hits = [row for *_, row in process.extract(wanted, names, scorer=fuzz.ratio, limit=limit, score_cutoff=75)]
         return list(dict.fromkeys(owners[row] for row in hits))[:limit]
 
     def containing(self, text: str, language: str = taxonomy.ENGLISH) -> list[int]:
@@ -129,6 +131,11 @@ class SpeciesList:
 
     def _listed(self, indices: list[int], separator: str) -> str:
         return separator.join(str(self[index]) for index in indices)
+
+    def _words(self, language: str) -> list[str]:
+        if language not in self._vocabularies:
+            self._vocabularies[language] = sorted(set(" ".join(self._search_names(language)[0]).split()))
+        return self._vocabularies[language]
 
     def _search_names(self, language: str) -> tuple[list[str], list[int]]:
         if language not in self._searchable:
@@ -177,6 +184,24 @@ class SpeciesList:
             if (matched := self.match(synonym.name)) is not None:
                 pairs += [(synonym.name, matched), (synonym.common_name, matched)]
         return _grouped(pairs)
+
+
+def _respellings(wanted: str, vocabulary: list[str]) -> list[str]:
+    """The query with each word swapped for like ones that some name has, the closest first."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    # Codes have digits or are six letters squeezed from a name, so whole words win ties by being longer.
+    choices = [
+        sorted(
+            process.extract(word, vocabulary, scorer=OSA.distance, score_cutoff=1 + (len(word) > 6), limit=20),
+            key=lambda found: (found[1], -len(found[0])),
+        )[:4]
+        or [(word, 0, 0)]
+        for word in wanted.split()[:4]
+    ]
+    ranked = sorted(product(*choices), key=lambda words: sum(distance for _, distance, _ in words))
+    return [" ".join(word for word, *_ in words) for words in ranked[:12]]
 
 
 def _rows_containing(names: list[str], wanted: str) -> list[int]:

@@ -90,6 +90,11 @@ def reference_name(scientific_name: str, common_name: str = "") -> str:
     return _by_common_name().get(common_name.casefold(), name)
 
 
+def bird_named(name: str) -> Bird | None:
+    """By its whole scientific or English name."""
+    return birds().get(reference_name(name, " ".join(name.split())))
+
+
 def split_from(scientific_name: str) -> str | None:
     """The reference species that this one used to be part of."""
     synonym = synonyms().get(scientific_name)

@@ -40,7 +40,8 @@ def test_a_repeated_or_split_name_is_never_guessed(name, meanings):
 
 @pytest.mark.parametrize(
     ("query", "language", "name"),
-    [("wood thrsh", "en", "Wood Thrush"), ("woothr", "en", "Wood Thrush"), ("hylocichla must", "en", "Wood Thrush"),
+    [("wood thrsh", "en", "Wood Thrush"), ("woothr", "en", "Wood Thrush"),
+     ("hudsonain godwt", "en", "Hudsonian Godwit"), ("hylocichla must", "en", "Wood Thrush"),
      ("rauchschwalbe", "de", "Barn Swallow"), ("Astur cooperii", "en", "Cooper's Hawk"),
      ("American Herring Gull", "en", "Herring Gull"), ("mesange charbonniere", "fr", "Great Tit")],
 )  # fmt: skip

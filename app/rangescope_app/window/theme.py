@@ -92,6 +92,7 @@ def style_sheet(t: Theme) -> str:
         QStatusBar {{ border-top: 1px solid {t.rule}; }}
         QStatusBar::item {{ border: none; }}
         QToolTip {{ background: {t.surface}; color: {t.text}; border: 1px solid {t.rule}; padding: 6px; }}
+        QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QLabel[muted="true"] {{ color: {t.muted}; }}
         #bar {{ border-bottom: 1px solid {t.rule}; }}
         #footer {{ border-top: 1px solid {t.rule}; }}

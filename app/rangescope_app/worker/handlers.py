@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,6 @@ from rangescope.layers.tiles import TileCache
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope.species import Species, SpeciesList
-from rangescope.text import fold
 from rangescope.weeks import ALL_WEEKS, WEEKS
 from rangescope_app.worker import messages as m
 
@@ -129,7 +128,7 @@ def _search_species(known: SpeciesList, query: str, language: str) -> list[m.Sug
     found = [known[row] for row in rows if row is not None]
     suggestions = [m.Suggestion(one.name_in(language), one.scientific_name, one, italic=True) for one in found]
     # A real bird that the model lacks must say so, rather than give way to a look-alike.
-    bird = _reference_birds().get(fold(query))
+    bird = taxonomy.bird_named(query)
     if bird and known.match(bird.scientific_name, bird.common_name) is None:
         absent = Species(bird.code, bird.scientific_name, bird.common_name)
         suggestions.insert(0, m.Suggestion(bird.common_name, f"{bird.scientific_name}: not in this model", absent))
@@ -184,8 +183,3 @@ def _observations(path: str, _modified: int) -> "Observations":
     from rangescope.surveys.reading import read_observations
 
     return read_observations(path, _RECORD_CELL_DEGREES)
-
-
-@cache
-def _reference_birds() -> dict[str, taxonomy.Bird]:
-    return {fold(name): bird for bird in taxonomy.birds().values() for name in (bird.scientific_name, bird.common_name)}

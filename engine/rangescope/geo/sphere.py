@@ -34,6 +34,12 @@ def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:
     return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
 
 
+def even_points(count: int) -> tuple[Floats, Floats]:
+    """A Fibonacci spiral, in which each point stands for the same area."""
+    turns = np.arange(count) + 0.5
+    return np.degrees(np.arcsin(1 - 2 * turns / count)), wrap_longitude(turns * 180 * (3 - 5**0.5))
+
+
 def format_coordinates(lat: float, lon: float) -> str:
     """With hemispheres, so that a lost sign shows: "50.83° N, 12.92° E"."""
     return f"{abs(lat):.2f}° {'S' if lat < 0 else 'N'}, {abs(lon):.2f}° {'W' if lon < 0 else 'E'}"

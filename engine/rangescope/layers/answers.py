@@ -100,7 +100,7 @@ class HabitatStory:
     habitat: Floats
     result: Floats
     environment: Floats  # [48, features], in each feature's own unit
-    pushes: Floats  # [48, features]: what each adds to the habitat logit, beside average land
+    pushes: Floats  # [48, features]: what each adds to the habitat logit, beside the world's land
 
 
 class Stronghold(NamedTuple):

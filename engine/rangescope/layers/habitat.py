@@ -2,17 +2,24 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from rangescope.arrays import Floats
 from rangescope.errors import ModelError
+from rangescope.geo.land import distance_km
+from rangescope.geo.sphere import even_points
 from rangescope.layers.answers import HabitatStory
 from rangescope.layers.catalogue import NO_HABITAT_HEAD
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.geomodel.network import output_rows
 from rangescope.models.model import Model
+from rangescope.weeks import WEEKS
 
-_PATH_STEPS = 32
+_REFERENCE_SURVEY = 250  # points on the globe, of which about 70 are on land
+_PATH_STEPS = 6
+_FLAT_VARIANCE = 0.1  # of standardised features
 
 
 def gated_evaluator(model: Model) -> GeomodelEvaluator:
@@ -39,20 +46,40 @@ def habitat_story(model: Model, lat: float, lon: float, species: int) -> Habitat
     assert heads.gate is not None and heads.habitat_logits is not None
     curves = heads.gate, heads.direct_logits.sigmoid(), heads.habitat_logits.sigmoid(), heads.logits.sigmoid()
     gate, direct, habitat, result = (curve[:, 0].cpu().numpy() for curve in curves)
-    pushes = _pushes(evaluator, evaluator.parts(latents).environment, row)
+    pushes = _pushes(model, evaluator.parts(latents).environment, row)
     return HabitatStory(
         gate, direct, habitat, result, real_environment(model, latents).cpu().numpy(), pushes.cpu().numpy()
     )
 
 
-def _pushes(evaluator: GeomodelEvaluator, environment: Tensor, species: Tensor) -> Tensor:
-    """Integrated gradients (Sundararajan, Taly and Yan 2017) from average land, which standardises to zero.
+def reference_places() -> tuple[Floats, Floats]:
+    """Ice-free land, spread evenly over the world: what a place is compared with."""
+    lat, lon = even_points(_REFERENCE_SURVEY)
+    on_land = distance_km(lat, lon, "ice_free_land") == 0
+    return lat[on_land], lon[on_land]
 
-    They sum to the difference between the habitat logit here and on average land.
+
+def _pushes(model: Model, environment: Tensor, species: Tensor) -> Tensor:
+    """Integrated gradients (Sundararajan, Taly and Yan 2017), averaged over paths from real places.
+
+    They sum, roughly, to the habitat logit here less its mean at those places. Directions in which real places hardly
+    vary, such as land covers that do not add up to 100%, are damped: the head is very steep along them, which would
+    give related features huge pushes that only cancel out.
     """
-    head = evaluator.network.habitat_species_head
-    fractions = (torch.arange(_PATH_STEPS, device=environment.device) + 0.5) / _PATH_STEPS
-    with torch.enable_grad():
-        path = (fractions[:, None, None] * environment).requires_grad_()
-        (gradients,) = torch.autograd.grad(output_rows(head.output, head.latent(path), species).sum(), path)
-    return gradients.mean(dim=0) * environment
+    evaluator = gated_evaluator(model)
+    head, (lat, lon) = evaluator.network.habitat_species_head, reference_places()
+    week = np.arange(len(lat)) % WEEKS + 1
+    starts = evaluator.parts(evaluator.encode_points(*map(model.tensor, (lat, lon, week)))).environment[:, None]
+    # Each path is sampled at other fractions, so that together they cover the way finely.
+    fractions = (torch.arange(_PATH_STEPS * len(lat), device=starts.device) + 0.5) / (_PATH_STEPS * len(lat))
+    covariance = torch.atleast_2d(starts[:, 0].T.cov())
+    damping = torch.linalg.solve(
+        covariance + _FLAT_VARIANCE * torch.eye(len(covariance), device=starts.device), covariance
+    )
+    total = torch.zeros_like(environment)
+    for fraction in fractions.view(_PATH_STEPS, -1, 1, 1):
+        with torch.enable_grad():
+            path = torch.lerp(starts, environment, fraction).requires_grad_()
+            (gradients,) = torch.autograd.grad(output_rows(head.output, head.latent(path), species).sum(), path)
+        total += (gradients @ damping * (environment - starts)).mean(dim=0)
+    return total / _PATH_STEPS

@@ -5,7 +5,7 @@ import torch
 
 from rangescope.arrays import Floats
 from rangescope.geo.land import distance_km
-from rangescope.geo.sphere import wrap_longitude
+from rangescope.geo.sphere import even_points, wrap_longitude
 from rangescope.layers.answers import Answer, AreaAnswer, Stronghold
 from rangescope.layers.steps import Steps
 from rangescope.models.model import Model
@@ -47,8 +47,7 @@ def occupied_km2(model: Model, cells: Cells, species: int, threshold: float) -> 
 
 def stronghold(model: Model, species: int) -> Steps[Stronghold]:
     """Found by an even survey of the globe, then a climb from its best points, so it may miss a tiny range."""
-    turns = np.arange(_SURVEY_POINTS) + 0.5
-    lat, lon = np.degrees(np.arcsin(1 - 2 * turns / _SURVEY_POINTS)), wrap_longitude(turns * 180 * (3 - 5**0.5))
+    lat, lon = even_points(_SURVEY_POINTS)
     if not model.info.species[species].is_seabird:
         near_land = distance_km(lat, lon) <= 200
         lat, lon = lat[near_land], lon[near_land]

@@ -60,6 +60,7 @@ def test_finding_places(query, lat, lon):
 
 def test_the_nearest_town():
     assert describe_place(50.83, 12.92) == "Chemnitz, Saxony, Germany"
+    assert describe_place(47.9, 1.9) == "Orléans, Loiret, France"
     assert describe_place(-22.7, 133.88).startswith("111 km N of Alice Springs")
 
 

@@ -116,7 +116,7 @@ def render(spec: BasemapSpec) -> Basemap:
             painter.fillPath(lakes, QColor(ink.sea))
     with QPainter(sea) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillPath(lakes, colour(ink.sea, 0.75))
+        painter.fillPath(lakes, QColor(ink.sea))
     return Basemap(spec, ground, sea, _lines(spec, whole))
 
 

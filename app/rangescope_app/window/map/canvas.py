@@ -26,8 +26,8 @@ class MapCanvas(QWidget):
         self.session, self._side, self._basemaps = session, side, basemaps
         self.scene = Scene(Caption())
         self.frame: Frame | None = None  # as last painted
-        self._image, self._contour, self._overlay = QImage(), QPainterPath(), QImage()
-        self._needs_paint, self._image_watch, self._overlay_watch = Watch(), Watch(), Watch()
+        self._image, self._contour, self._overlay, self._furniture = QImage(), QPainterPath(), QImage(), QImage()
+        self._needs_paint, self._image_watch, self._overlay_watch, self._furniture_watch = (Watch() for _ in range(4))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         session.changed.connect(self._on_change)
         basemaps.changed.connect(self.update)
@@ -58,6 +58,8 @@ class MapCanvas(QWidget):
                 if visible:
                     marks.draw_pin(painter, QPointF(float(across), float(down)))
             self.draw_tools(painter, basemap.spec)
+            self._refresh_furniture(basemap.spec)
+            painter.drawImage(0, 0, self._furniture)
         self.painted.emit()
 
     def draw_tools(self, painter: QPainter, spec: BasemapSpec) -> None:
@@ -117,17 +119,13 @@ class MapCanvas(QWidget):
         painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing, False)
 
     def _refresh_overlay(self, basemap: Basemap) -> None:
-        """All that lies over the data and is the same in every week."""
-        session, viewport, caption, ratio = self.session, self.viewport, self.scene.caption, self.devicePixelRatioF()
+        """All of the map that lies over the data and is the same in every week."""
+        session, viewport, ink = self.session, self.viewport, basemap.spec.ink
         records, area = session.records.result if self._side is session.main else None, session.area.result
-        looks = viewport, self.size(), ratio, caption, self.scene.land_only
+        looks = viewport, self.size(), self.devicePixelRatioF(), self.scene.land_only
         if not self._overlay_watch.changed(*looks, same=(basemap, records, area)):
             return
-        if self._overlay.size() != self.size() * ratio:
-            self._overlay = QImage(self.size() * ratio, QImage.Format.Format_ARGB32_Premultiplied)
-        self._overlay.setDevicePixelRatio(ratio)
-        self._overlay.fill(Qt.GlobalColor.transparent)
-        theme, ink = basemap.spec.theme, basemap.spec.ink
+        self._overlay = self._cleared(self._overlay)
         with QPainter(self._overlay) as painter:
             if self.scene.land_only:
                 self._lay(painter, basemap, basemap.sea)
@@ -137,10 +135,26 @@ class MapCanvas(QWidget):
                 marks.draw_area(painter, viewport, area.outline, ink)
             if records:
                 marks.draw_dots(painter, viewport, records.lat, records.lon, 2, ink)
+
+    def _refresh_furniture(self, spec: BasemapSpec) -> None:
+        viewport, caption, theme = self.viewport, self.scene.caption, spec.theme
+        if not self._furniture_watch.changed(viewport, self.size(), self.devicePixelRatioF(), caption, theme, spec.ink):
+            return
+        self._furniture = self._cleared(self._furniture)
+        with QPainter(self._furniture) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if caption.title:
                 furniture.draw_title(painter, self.width(), caption.title, caption.subtitle, caption.italic, theme)
             if caption.scale:
-                furniture.draw_legend(painter, self.height(), caption.scale, list(caption.notes), theme, ink)
+                furniture.draw_legend(painter, self.height(), caption.scale, list(caption.notes), theme, spec.ink)
             furniture.draw_scale_bar(painter, viewport, caption.credit, theme)
             if caption.message:
                 furniture.draw_message(painter, QRectF(self.rect()), caption.message, theme)
+
+    def _cleared(self, image: QImage) -> QImage:
+        ratio = self.devicePixelRatioF()
+        if image.size() != self.size() * ratio:
+            image = QImage(self.size() * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+        image.setDevicePixelRatio(ratio)
+        image.fill(Qt.GlobalColor.transparent)
+        return image

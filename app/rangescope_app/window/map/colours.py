@@ -1,5 +1,6 @@
 """Colour scales. Each is fixed, so that a colour means the same in every week and view."""
 
+import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -18,6 +19,8 @@ _MAX_RICHNESS = 900
 _LOWEST_GATE = 0.5
 # From Okabe and Ito's colour-blind-safe set, in the order of the season classes.
 _SEASON_COLOURS = ("#8e6bb8", "#d55e00", "#0072b2", "#f0d742")
+# January, March and so on. The loop runs through light and dark, and blue and yellow, which colour blindness spares.
+_YEAR_COLOURS = ("#3b3f8f", "#3f93cf", "#93d9d0", "#eed65c", "#d9822b", "#84353f")
 # Where in its colour map each fixed scale fades in: clear at 0, and solid from here.
 _SOLID_FROM = 0.16
 
@@ -70,7 +73,8 @@ def scale_for(layer: Layer, feature: Feature | None, colour_map: str, dark: bool
             )
         case "week":
             # A cycle, since December lies beside January. Week 0 is "absent".
-            cycle = np.vstack([np.zeros(4), _ramp("CET-CBC2", 0, 1 - 1 / WEEKS, WEEKS)])
+            anchors = pyqtgraph.ColorMap(None, [*_YEAR_COLOURS, _YEAR_COLOURS[0]])
+            cycle = np.vstack([np.zeros(4), anchors.map(np.arange(WEEKS) / WEEKS, mode="float")])
             return ColourScale(title, cycle, 0, WEEKS, {4 * month + 2.5: MONTHS[month] for month in range(0, 12, 2)})
         case "seasons":
             colours = np.array([(0, 0, 0, 0), *(QColor(name).getRgbF() for name in _SEASON_COLOURS)]) * (1, 1, 1, 0.9)
@@ -113,7 +117,7 @@ def _faded(colours: Floats) -> Floats:
 def _feature_span(feature: Feature) -> tuple[float, float]:
     if feature.unit == "%":
         return 0, 100
-    low, high = feature.mean - 3 * feature.spread, feature.mean + 3 * feature.spread
-    return low if feature.low is None else max(low, feature.low), high if feature.high is None else min(
-        high, feature.high
-    )
+    low = max(feature.mean - 3 * feature.spread, -math.inf if feature.low is None else feature.low)
+    high = min(feature.mean + 3 * feature.spread, math.inf if feature.high is None else feature.high)
+    step = 2 * 10 ** math.floor(math.log10((high - low) / 4))
+    return round(low / step) * step, round(high / step) * step

@@ -84,4 +84,4 @@ def draw_message(painter: QPainter, whole: QRectF, message: str, theme: Theme) -
 
 
 def _card(painter: QPainter, box: QRectF, theme: Theme) -> None:
-    fill_rounded(painter, box, colour(theme.space, 0.9), 8)
+    fill_rounded(painter, box, colour(theme.space, 0.94), 8)

@@ -21,7 +21,7 @@ def draw_labels(painter: QPainter, viewport: Viewport, ink: Theme) -> None:
     if viewport.zoom < _COUNTRY_ZOOMS.start:
         return
     places, taken = gazetteer(), list[QRectF]()
-    halo, whole = colour(ink.land, 0.42), QRectF(0, 0, viewport.width, viewport.height)
+    halo, whole = colour(ink.land, 0.6), QRectF(0, 0, viewport.width, viewport.height)
     spaced = QFont(font(11, bold=True))
     spaced.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 1.1)
 

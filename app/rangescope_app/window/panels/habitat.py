@@ -164,7 +164,7 @@ class _Features(_LayerRows):
         self.setToolTip(
             tip(
                 "The environment as the model predicts it, not as measured. A bar shows how far a feature moves the "
-                "habitat prediction's log-odds from that of average land. Features stand in for one another, so this "
+                "habitat prediction's log-odds from the world's average. Features stand in for one another, so this "
                 "is association, not cause. Click a row to map it."
             )
         )
