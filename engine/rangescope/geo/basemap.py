@@ -65,7 +65,8 @@ def projected(runs: Runs, viewport: Viewport) -> tuple[Floats, Floats, Flags]:
 
 def backdrop(name: Backdrop, viewport: Viewport, pixel_ratio: float) -> NDArray[np.uint8]:
     """A picture [rows, columns, channels] to stretch over the viewport."""
-    texel_pixels = viewport.scale * 2 * math.pi / _texture(name, 1).shape[1]
+    with Image.open(FOLDER / f"{name}.jpg") as image:
+        texel_pixels = viewport.scale * 2 * math.pi / image.width
     texture = _texture(name, 2 ** max(0, math.floor(-math.log2(texel_pixels * pixel_ratio))))
     step = max(1.0, texel_pixels / 3)
     rows, columns = math.ceil(viewport.height / step), math.ceil(viewport.width / step)
@@ -84,7 +85,7 @@ def backdrop(name: Backdrop, viewport: Viewport, pixel_ratio: float) -> NDArray[
     return picture
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _texture(name: Backdrop, reduction: int) -> NDArray[np.uint8]:
     with Image.open(FOLDER / f"{name}.jpg") as image:
         image.draft(None, (image.width // reduction, image.height // reduction))

@@ -3,6 +3,7 @@
 Latents serve every species, threshold and layer, so only a new place, zoom or week needs the encoder.
 """
 
+import mmap
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
@@ -22,12 +23,11 @@ from rangescope.layers.frames import Frame
 from rangescope.layers.readout import read_weekly, summarise
 from rangescope.layers.steps import Steps
 from rangescope.models.model import Model
-from rangescope.weeks import ALL_WEEKS
 
-DEFAULT_BUDGET_BYTES = 400_000_000
+DEFAULT_BUDGET_BYTES = 300_000_000
 # Weeks encoded together share the encoder's first block, but become ready together too.
 WEEKS_AT_ONCE = 8
-_ENTRY_OVERHEAD_BYTES = 1000
+_ENTRY_OVERHEAD_BYTES = 8000  # its last page and its Python objects; it also bounds the number of mappings
 
 
 class _Piece(NamedTuple):
@@ -56,7 +56,7 @@ class TileCache:
     ) -> Iterator[Frame | None]:
         """A frame for each of `weeks`, or one for a layer of the whole year. None marks a chance to pause."""
         job, year = next(self._jobs), []
-        weeks = weeks if layer.kind.weekly else ALL_WEEKS
+        weeks = weeks if layer.kind.weekly else model.info.weeks
         for start in range(0, len(weeks), WEEKS_AT_ONCE):
             group = weeks[start : start + WEEKS_AT_ONCE]
             values = yield from self._values(model, layer, lattice, group, land_only, job)
@@ -112,8 +112,16 @@ class TileCache:
             if not self._entries or next(iter(self._entries.values()))[1] == job:
                 return
             self.used_bytes -= self._entries.popitem(last=False)[1][0].nbytes + _ENTRY_OVERHEAD_BYTES
-        self._entries[key] = latents.to(dtype, copy=True), job
+        self._entries[key] = _compact(latents, dtype), job
         self.used_bytes += size
+
+
+def _compact(latents: Tensor, dtype: torch.dtype) -> Tensor:
+    """In pages of its own. On the heap, thousands of small, lasting blocks would pin gigabytes of freed memory."""
+    if latents.device.type != "cpu":
+        return latents.to(dtype, copy=True)
+    pages = mmap.mmap(-1, latents.numel() * dtype.itemsize, access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=dtype).view(latents.shape).copy_(latents)
 
 
 def _key(model: Model, piece: _Piece, week: int) -> Hashable:
