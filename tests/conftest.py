@@ -51,3 +51,18 @@ def plain_path(tmp_path_factory):
     config = GeomodelConfig.from_scale(0.125, 3)
     labels = ["barswa\tHirundo rustica\tBarn Swallow", "eurbla\tTurdus merula\t=Blackbird <b>", "x\tGavia immer\tLoon"]
     return write_export(tmp_path_factory.mktemp("plain"), geomodel_graph(config, random_weights(config)), labels)
+
+
+@pytest.fixture(scope="session")
+def mitree():
+    return rangescope.load("mitree", "cpu")
+
+
+@pytest.fixture(scope="session")
+def landscape(tmp_path_factory):
+    """The description of a made-up landscape, with survey.csv beside it."""
+    from tests.support.landscape import write_landscape, write_survey
+
+    folder = tmp_path_factory.mktemp("landscape")
+    write_survey(folder / "survey.csv")
+    return write_landscape(folder)

@@ -12,8 +12,9 @@ from rangescope.files import AnyPath
 from rangescope.geo.grid import Grid
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.layers import points, regional
-from rangescope.layers.answers import Answer, AreaAnswer, Explanation
+from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputStory
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, Layer, Mask, check_threshold
+from rangescope.layers.inputs import input_story
 from rangescope.layers.readout import layer_values
 from rangescope.layers.steps import finish
 from rangescope.models.catalogue import STARTER
@@ -22,7 +23,7 @@ from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope.models.storage import save_model
 from rangescope.species import Species
-from rangescope.weeks import When, choose_weeks, is_year, to_weeks
+from rangescope.weeks import SEASONS, When, choose_weeks, is_year, season_named, to_weeks
 
 if TYPE_CHECKING:
     from rangescope.geo.areas import Area
@@ -30,12 +31,15 @@ if TYPE_CHECKING:
 SpeciesName = str | int | Species
 
 
-def load(source: AnyPath = STARTER, device: str = "auto", *, film: Film | None = None) -> "RangeModel":
-    """Open "starter", or a .safetensors, .onnx or .pt file. `device` is "auto", "cpu" or "cuda".
+def load(
+    source: AnyPath = STARTER, device: str = "auto", *, film: Film | None = None, inputs: AnyPath | None = None
+) -> "RangeModel":
+    """Open "starter", "mitree", or a .safetensors, .onnx or .pt file. `device` is "auto", "cpu" or "cuda".
 
     A .pt checkpoint does not record its form of FiLM. Pass `film="linear"` for one trained by code older than v3.0.2.
+    A MiTREE reads the rasters that the .toml file `inputs` names; by default, the one beside it.
     """
-    return RangeModel(open_model(source, device, film))
+    return RangeModel(open_model(source, device, film, inputs))
 
 
 class RangeModel:
@@ -44,14 +48,19 @@ class RangeModel:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.species, self.card, self.features = model.info.species, model.info.card, model.info.features
-        self.has_habitat_head = model.info.has_habitat_head
+        self.has_habitat_head, self.season = model.info.has_habitat_head, model.info.season
         self.device = model.evaluator.device.type
 
     def __repr__(self) -> str:
         return f"<{self.card.name}: {len(self.species):,} species, on {self.device}>"
 
     def predict(self, lat: ArrayLike, lon: ArrayLike, when: When) -> Floats:
-        """[points, species]. Arguments broadcast. `when` is weeks 1-48, dates, or "year": the maximum of all weeks."""
+        """[points, species]. Arguments broadcast. `when` is weeks 1-48, dates, or "year": the maximum of all weeks.
+
+        A seasonal model also takes a season's name. Outside its season or its inputs, values are NaN: not covered.
+        """
+        if self.season and (season := season_named(when)):
+            when = SEASONS[season][0]
         if is_year(when):
             return points.predict_year(self._model, *_points(lat, lon, 1)[:2])
         return points.predict(self._model, *_points(lat, lon, when))
@@ -61,6 +70,11 @@ class RangeModel:
         if is_year(when):
             raise InputError("The gate differs from week to week, so it has no value for the year. Give a week.")
         return points.explain(self._model, *_points(lat, lon, when))
+
+    def explain_inputs(self, lat: float, lon: float, species: SpeciesName) -> InputStory:
+        """For a MiTREE: what it read at a place, and how far each input moved the species' value."""
+        checked_coordinates(lat, lon)
+        return input_story(self._model, lat, lon, self.species.index(species))
 
     def at(self, lat: float, lon: float) -> Answer:
         """Every species through the year at one place, ready to rank."""
@@ -72,7 +86,7 @@ class RangeModel:
         return finish(regional.area_answer(self._model, area.cells(regional.RANKING_CELLS)))
 
     def occupied_area(self, species: SpeciesName, area: "Area", threshold: float = DEFAULT_THRESHOLD) -> Floats:
-        """[48]: the square kilometres of an area in which the species reaches the threshold."""
+        """[48, or 1 for a season]: the square kilometres of an area in which the species reaches the threshold."""
         check_threshold(threshold)
         index, cells = self.species.index(species), area.cells(regional.OCCUPANCY_CELLS)
         return finish(regional.occupied_km2(self._model, cells, index, threshold)).astype(np.float32)
@@ -126,6 +140,11 @@ class RangeModel:
         self, name: str, species: SpeciesName | None, weeks: When | None, threshold: float
     ) -> tuple[Layer, tuple[int, ...]]:
         layer = Layer.of(self._model.info, name, species, threshold)
+        if self.season:
+            season = season_named(weeks)
+            if weeks is not None and not is_year(weeks):
+                self._model.info.check_covers(SEASONS[season] if season else choose_weeks(weeks))
+            return layer, self._model.info.weeks
         if is_year(weeks) and layer.name == "range":
             layer = Layer.of(self._model.info, "year", species)
         if is_year(weeks) and layer.kind.weekly:

@@ -15,3 +15,7 @@ class ModelError(RangescopeError, ValueError):
 
 class OutputError(RangescopeError, OSError):
     """A file that cannot be written."""
+
+
+class DownloadError(RangescopeError, OSError):
+    """Something that could not be fetched."""

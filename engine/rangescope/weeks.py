@@ -45,6 +45,16 @@ def week_label(week: int) -> str:
     return f"Week {week}, {week_span(week)}"
 
 
+def season_label(season: str) -> str:
+    """Such as "summer (Jun–Jul)"."""
+    first, last = (MONTHS[(SEASONS[season][end] - 1) // 4] for end in (0, -1))
+    return f"{season} ({first}–{last})"
+
+
+def season_named(when: object) -> str | None:
+    return when.strip().lower() if isinstance(when, str) and when.strip().lower() in SEASONS else None
+
+
 def to_week(when: object) -> int:
     """One week from a number, a date, or text that spells either."""
     if isinstance(when, np.datetime64):

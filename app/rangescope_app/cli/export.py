@@ -9,7 +9,15 @@ from rangescope.errors import InputError
 from rangescope.files import check_writable
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, KINDS, Mask
 from rangescope.models.catalogue import STARTER
-from rangescope_app.cli.options import DeviceOption, ModelOption, OverwriteOption, ThresholdOption, progress_bar, say
+from rangescope_app.cli.options import (
+    DeviceOption,
+    InputsOption,
+    ModelOption,
+    OverwriteOption,
+    ThresholdOption,
+    progress_bar,
+    say,
+)
 
 LAYER_HELP = f"{', '.join(KINDS)}, or environment:NAME."
 
@@ -23,12 +31,13 @@ def export(
     ] = None,
     area: Annotated[str | None, typer.Option(help="A country, a state, or a file of polygons.")] = None,
     resolution: Annotated[float, typer.Option(help="A cell's side in degrees.")] = 0.5,
-    weeks: Annotated[str, typer.Option(help='Such as 22, 1-48, 45-4 or 1-12,40; or "year".')] = "1-48",
+    weeks: Annotated[str | None, typer.Option(help='Such as 22, 45-4 or 1-12,40; or "year". All by default.')] = None,
     layer: Annotated[str, typer.Option(help=LAYER_HELP)] = "range",
     threshold: ThresholdOption = DEFAULT_THRESHOLD,
     mask: Annotated[Mask, typer.Option(help="auto makes the sea nodata for all but seabirds.")] = "auto",
     overwrite: OverwriteOption = False,
     model: ModelOption = STARTER,
+    inputs: InputsOption = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Write a range, or another layer, as a Cloud-Optimised GeoTIFF with one band a week."""
@@ -44,7 +53,7 @@ def export(
 
     from rangescope.api import load
 
-    loaded = load(model, device)
+    loaded = load(model, device, inputs=inputs)
     with progress_bar() as bar:
         task = bar.add_task(out.name, total=1)
         loaded.export(

@@ -9,14 +9,18 @@ import sys
 import typer
 
 from rangescope.errors import RangescopeError
-from rangescope_app.cli import evaluate, export, listing, models, train, view
+from rangescope_app.cli import evaluate, export, inputs, listing, models, train_geomodel, train_mitree, view
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("view")(view.view)
 app.command("list")(listing.list_species)
 app.command("export")(export.export)
 app.command("evaluate")(evaluate.evaluate)
-app.add_typer(train.app, name="train")
+app.command("inputs")(inputs.inputs)
+train = typer.Typer(help="Train a model.", no_args_is_help=True)
+train.command("geomodel")(train_geomodel.geomodel)
+train.command("mitree")(train_mitree.mitree)
+app.add_typer(train, name="train")
 app.add_typer(models.app, name="models")
 
 

@@ -14,11 +14,10 @@ app = typer.Typer(help="Read a model's card, or save it in Rangescope's format."
 @app.command()
 def show(model: ModelOption = STARTER, device: DeviceOption = "auto") -> None:
     """Print a model's card."""
-    from rangescope.api import load
+    from rangescope.models.opening import open_model
 
-    loaded = load(model, device)
-    head = "with" if loaded.has_habitat_head else "without"
-    typer.echo(f"{loaded.card.name}: {len(loaded.species):,} species, {head} a habitat head")
+    loaded = open_model(model, device).info
+    typer.echo(f"{loaded.card.name}: {loaded.summary}")
     for heading, text in loaded.card.sections().items():
         typer.echo(f"\n{heading}\n{text}")
     if loaded.features:

@@ -1,6 +1,7 @@
 """What the commands share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -8,14 +9,19 @@ import typer
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-MODEL_HELP = '"starter", or a .safetensors, .onnx or .pt file.'
+MODEL_HELP = '"starter", "mitree", or a .safetensors, .onnx or .pt file.'
 
 ModelOption = Annotated[str, typer.Option(help=MODEL_HELP)]
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
 ThresholdOption = Annotated[float, typer.Option(help="The value from which a species counts as expected.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of the same command.")]
 SeedOption = Annotated[int, typer.Option(help="Fixes every random choice, held-out blocks included.")]
 BlockOption = Annotated[float, typer.Option(help="The side of a held-out block, in degrees.")]
+
+InputsOption = Annotated[Path | None, typer.Option(help="The .toml file that names a MiTREE's rasters and ecoregions.")]
+SeasonOption = Annotated[Literal["summer", "winter"] | None, typer.Option(help="Use only the sites of this season.")]
+ResnetOption = Annotated[str, typer.Option(help='"download" (47 MB, once), a .safetensors file, or "random".')]
 
 _NAMES_SHOWN = 12
 
@@ -38,3 +44,8 @@ def progress_bar() -> "Progress":
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

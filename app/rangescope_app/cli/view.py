@@ -9,7 +9,7 @@ from rangescope.errors import InputError
 from rangescope.files import check_writable
 from rangescope.geo.projections import ProjectionName
 from rangescope.geo.sphere import checked_coordinates
-from rangescope.weeks import is_year, to_week
+from rangescope.weeks import SEASONS, is_year, season_named, to_week
 from rangescope_app.cli.export import LAYER_HELP
 from rangescope_app.cli.options import MODEL_HELP, DeviceOption, OverwriteOption
 
@@ -36,6 +36,8 @@ def view(
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if is_year(week):
         changes.setdefault("layer", "year")
+    elif season := season_named(week):
+        changes["week"] = SEASONS[season][0]
     elif week is not None:
         changes["week"] = to_week(week)
 

@@ -24,7 +24,7 @@ def ranking_rows(
             "scientific_name": species[index].scientific_name,
             "common_name": species[index].name_in(language),
             "value": float(f"{values[index]:.6g}"),
-            "best_week": int(answer.best_weeks[index]),
+            **({} if answer.is_seasonal else {"best_week": int(answer.best_weeks[index])}),
             **({} if gate is None else {"gate": round(float(gate[index]), 4)}),
         }
         for index in indices
@@ -34,7 +34,7 @@ def ranking_rows(
 def as_delimited(rows: Sequence[Mapping[str, object]], delimiter: str = ",") -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(rows[0] if rows else ("rank", "code", "scientific_name", "common_name", "value", "best_week"))
+    writer.writerow(rows[0] if rows else ("rank", "code", "scientific_name", "common_name", "value"))
     writer.writerows([_inert(cell) for cell in row.values()] for row in rows)
     return text.getvalue()
 

@@ -22,7 +22,7 @@ from rangescope.layers.catalogue import SEASON_CLASSES, Layer, Mask
 from rangescope.layers.readout import layer_values
 from rangescope.models.card import ModelInfo
 from rangescope.models.model import Model
-from rangescope.weeks import week_dates, week_label
+from rangescope.weeks import season_label, week_dates, week_label
 
 MAX_VALUES = 10_000_000_000
 _BLOCK = 256
@@ -122,12 +122,16 @@ def _fill(
         done += cells
         progress(0.95 * done / total)
 
+    any_covered = False
     for row, column, part, bits in windows:
         cells = np.flatnonzero(np.unpackbits(bits, count=part.size))
         lat, lon = part.centres()
         values = np.full((raster.count, part.size), np.nan, dtype=np.float32)
         values[:, cells] = layer_values(model, layer, lat[cells], lon[cells], weeks, advance)
         raster.write(values.reshape(-1, *part.shape), window=Window(column, row, part.columns, part.rows))
+        any_covered |= not np.isnan(values[0]).all()
+    if not any_covered:
+        raise InputError("Not covered: the model's inputs reach none of those cells. Check the box.")
 
 
 def _describe(
@@ -153,9 +157,10 @@ def _describe(
     if area:
         tags["AREA"] = area.name
     raster.update_tags(**tags)
+    whole = season_label(info.season).replace("–", "-") if info.season else layer.kind.title
     for band, week in enumerate(bands, 1):
         # A plain hyphen, since some GIS programs read band names as ASCII.
-        raster.set_band_description(band, week_label(week).replace("–", "-") if week else layer.kind.title)
+        raster.set_band_description(band, week_label(week).replace("–", "-") if week else whole)
         if week:
             first, last = week_dates(week)
             raster.update_tags(band, WEEK=week, FIRST_DAY=f"{first:%m-%d}", LAST_DAY=f"{last:%m-%d}")

@@ -159,13 +159,13 @@ def _read_polygons(path: Path) -> list[Any]:
             if kind is not None:
                 meta, _, geometries, _ = pyogrio.raw.read(path, layer=layer, columns=[], force_2d=True)
                 found = _polygons_in(shapely.from_wkb(geometries, on_invalid="fix"))
-                polygons += list(_in_degrees(found, meta["crs"], path.name)) if len(found) else []
+                polygons += list(_polygons_in(to_degrees(found, meta["crs"], path.name))) if len(found) else []
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, shapely.errors.ShapelyError) as error:
         raise InputError(f"Cannot read {path.name} as an area: {error} Save it again from a GIS.") from error
     return polygons
 
 
-def _in_degrees(polygons: Any, crs: str | None, name: str) -> Any:
+def to_degrees(polygons: Any, crs: str | None, name: str) -> Any:
     from pyproj import CRS, Transformer
     from pyproj.exceptions import ProjError
 
@@ -179,7 +179,7 @@ def _in_degrees(polygons: Any, crs: str | None, name: str) -> Any:
         ) from None
     if CRS(crs).is_projected:  # its straight edges are curves in degrees
         # Repaired first, since adding points to a shape that crosses itself silently drops a part of it.
-        polygons = _polygons_in(shapely.make_valid(polygons, method="structure"))
+        polygons = shapely.make_valid(polygons, method="structure")
         polygons = shapely.segmentize(polygons, np.maximum(shapely.length(polygons) / 400, 1e-6))
     polygons = shapely.transform(polygons, transformer.transform, interleaved=False)
     if not (np.abs(shapely.get_coordinates(polygons)) <= (360, 90)).all():

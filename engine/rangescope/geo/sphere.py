@@ -43,3 +43,12 @@ def even_points(count: int) -> tuple[Floats, Floats]:
 def format_coordinates(lat: float, lon: float) -> str:
     """With hemispheres, so that a lost sign shows: "50.83° N, 12.92° E"."""
     return f"{abs(lat):.2f}° {'S' if lat < 0 else 'N'}, {abs(lon):.2f}° {'W' if lon < 0 else 'E'}"
+
+
+def narrowest_box(lat: Floats, lon: Floats, margin: float) -> tuple[float, float, float, float]:
+    """West, south, east and north around points. East lies beyond west, past 180 if need be."""
+    ordered = np.sort(lon)
+    gaps = np.diff(ordered, append=ordered[0] + 360)
+    west = float(ordered[(gaps.argmax() + 1) % len(ordered)])
+    south, north = max(float(lat.min()) - margin, -90), min(float(lat.max()) + margin, 90)
+    return west - margin, south, west + 360 - float(gaps.max()) + margin, north

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rangescope.arrays import Floats, Integers
+from rangescope.errors import InputError
+from rangescope.models.mitree.config import RasterShape
 from rangescope.weeks import WEEKS
 
 # A migrant has arrived once it reaches this share of its own peak: stragglers alone can pass the threshold all year.
@@ -22,12 +24,26 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """Every species through the year. A `week` of None means the year: the maximum over the 48 weeks."""
+    """Every species through the year. A `week` of None means the year: the maximum over the 48 weeks.
 
-    values: Floats  # [48, species]
+    A seasonal model's has one row, and is asked with None.
+    """
+
+    values: Floats  # [48 or 1, species]
     gate: Floats | None = None  # the same shape
 
+    @property
+    def covered(self) -> bool:
+        """If not, every value is NaN and the ranking is empty."""
+        return not np.isnan(self.values[0, 0])
+
+    @property
+    def is_seasonal(self) -> bool:
+        return len(self.values) == 1
+
     def at(self, week: int | None) -> Floats:
+        if week and self.is_seasonal:
+            raise InputError("A seasonal model has no weeks. Ask with None, for its season.")
         return self._highest if week is None else self.values[week - 1]
 
     def gate_at(self, week: int | None) -> Floats | None:
@@ -44,7 +60,7 @@ class Answer:
 
     def ranks(self, week: int | None) -> Integers:
         """Each species' place in the ranking, from 1."""
-        ranks = np.empty(self.values.shape[1], dtype=np.int64)
+        ranks = np.zeros(self.values.shape[1], dtype=np.int64)
         ranks[self.ranking(week, 0)] = np.arange(1, len(ranks) + 1)
         return ranks
 
@@ -78,7 +94,7 @@ class Answer:
 class AreaAnswer:
     mean: Answer  # weighted by area
     highest: Answer  # at each species' best place in the area
-    km2: float
+    km2: float  # of the area, as far as the model covers it
 
 
 @dataclass(frozen=True)
@@ -101,6 +117,17 @@ class HabitatStory:
     result: Floats
     environment: Floats  # [48, features], in each feature's own unit
     pushes: Floats  # [48, features]: what each adds to the habitat logit, beside the world's land
+
+
+@dataclass(frozen=True)
+class InputStory:
+    """What a MiTREE read at one place, and what each input did for one species."""
+
+    shapes: tuple[RasterShape, ...]
+    chips: dict[str, Floats]  # [channels, size, size] in their own units; NaN where there is no data
+    ecoregion: str
+    value: float
+    moves: dict[str, float]  # for each input: the value, less what it is with that input's tokens blanked
 
 
 class Stronghold(NamedTuple):

@@ -1,6 +1,7 @@
 """The layers that a model can be mapped as. Nothing here imports torch, so a front end can list and check them."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from rangescope.errors import InputError, ModelError
@@ -12,6 +13,7 @@ from rangescope.weeks import week_label
 DEFAULT_THRESHOLD = 0.03
 FEATURE_PREFIX = "environment:"
 SEASON_CLASSES = ("Absent", "All year", "Summer only (Jun–Jul)", "Winter only (Dec–Jan)", "On passage")
+NOT_COVERED = "Not covered"
 NO_HABITAT_HEAD = "has no habitat head, so it has no gate to show. The starter model has one."
 
 Mask = Literal["auto", "land", "none"]
@@ -85,6 +87,10 @@ KINDS = {
         needs_habitat_head=True,
     ),
 }
+_SEASONAL_KINDS = {
+    "range": replace(KINDS["range"], explanation="The model's value for the species in its season, from 0 to 1."),
+    "richness": replace(KINDS["richness"], explanation="How many species reach the threshold in the season."),
+}
 
 
 @dataclass(frozen=True)
@@ -109,7 +115,8 @@ class Layer:
         kinds = layer_kinds(info)
         found = next((known for known in kinds if fold(known) == fold(name)), None)
         if found is None and name in KINDS:
-            raise ModelError(f"{info.card.name} {NO_HABITAT_HEAD}")
+            lack = f"is for one season, so it has no {name} layer. Choose from: {', '.join(kinds)}."
+            raise ModelError(f"{info.card.name} {NO_HABITAT_HEAD if KINDS[name].needs_habitat_head else lack}")
         if found is None:
             raise InputError(f"There is no layer {name!r}. Choose from: {', '.join(kinds)}.")
         kind = kinds[found]
@@ -133,6 +140,8 @@ class Layer:
 
     def format(self, info: ModelInfo, value: float) -> str:
         """One of its values, in words or figures."""
+        if math.isnan(value):
+            return NOT_COVERED
         if self.feature is not None:
             return info.features[self.feature].format(value)
         match self.kind.scale:
@@ -148,6 +157,8 @@ class Layer:
 
 def layer_kinds(info: ModelInfo) -> dict[str, LayerKind]:
     """The layers that this model has, by name."""
+    if info.season:
+        return {name: replace(kind, weekly=False) for name, kind in _SEASONAL_KINDS.items()}
     kinds = {name: kind for name, kind in KINDS.items() if info.has_habitat_head or not kind.needs_habitat_head}
     return kinds | {FEATURE_PREFIX + feature.name: _feature_kind(feature) for feature in info.features}
 

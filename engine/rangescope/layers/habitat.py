@@ -13,7 +13,7 @@ from rangescope.geo.sphere import even_points
 from rangescope.layers.answers import HabitatStory
 from rangescope.layers.catalogue import NO_HABITAT_HEAD
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
-from rangescope.models.geomodel.network import output_rows
+from rangescope.models.kernels import output_rows
 from rangescope.models.model import Model
 from rangescope.weeks import WEEKS
 

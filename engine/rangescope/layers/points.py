@@ -11,7 +11,6 @@ from rangescope.errors import InputError
 from rangescope.layers.answers import Answer, Explanation
 from rangescope.layers.habitat import gated_evaluator, real_environment
 from rangescope.models.model import Model
-from rangescope.weeks import ALL_WEEKS
 
 MAX_VALUES = 2_000_000_000
 
@@ -36,7 +35,7 @@ def predict_year(model: Model, lat: Floats, lon: Floats) -> Floats:
     for start in range(0, len(lat), model.all_species_rows):
         points = slice(start, start + model.all_species_rows)
         highest = model.tensor(0)
-        for block in model.evaluator.encode(model.tensor(lat[points]), model.tensor(lon[points]), ALL_WEEKS):
+        for block in model.evaluator.encode(model.tensor(lat[points]), model.tensor(lon[points]), model.info.weeks):
             for weeks in block.split(max(1, model.all_species_rows // block.shape[1])):
                 highest = torch.maximum(highest, model.evaluator.read(weeks).amax(dim=0))
         values[points] = highest

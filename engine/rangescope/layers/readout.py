@@ -11,7 +11,7 @@ from rangescope.layers import effort
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.habitat import gated_evaluator, real_environment
 from rangescope.models.model import Model
-from rangescope.weeks import ALL_WEEKS, SEASONS
+from rangescope.weeks import SEASONS
 
 
 def read_weekly(model: Model, layer: Layer, latents: Tensor) -> Tensor:
@@ -38,15 +38,16 @@ def read_weekly(model: Model, layer: Layer, latents: Tensor) -> Tensor:
 def _from_every_species(layer: Layer, values: Tensor) -> Tensor:
     if layer.name == "richness":
         assert layer.threshold is not None
-        return values.ge_(layer.threshold).sum(dim=1)
+        not_covered = values[:, 0].isnan()
+        return values.ge_(layer.threshold).sum(dim=1).masked_fill_(not_covered, torch.nan)
     level = effort.reporting_effort(values)
     return level if layer.name == "effort" else effort.corrected(values[:, layer.species, None], level)[:, 0]
 
 
 def summarise(layer: Layer, year: Floats) -> Floats:
-    """[48, ...] to [...], for a layer of the whole year. Peak week and seasons are 0 where the species is absent."""
+    """[the model's weeks, ...] to [...], for a layer of the whole year. In peak week and seasons, 0 is absent."""
     highest: Floats = year.max(axis=0)
-    if layer.threshold is None:
+    if layer.name not in ("peak", "seasons") or layer.threshold is None:
         return highest
     if layer.name == "peak":
         codes = year.argmax(axis=0) + 1
@@ -66,7 +67,7 @@ def layer_values(
 ) -> Floats:
     """[weeks, cells], or [1, cells] for a layer of the whole year. `on_block` hears of each block of cells done."""
     values = np.empty((len(weeks) if layer.kind.weekly else 1, len(lat)), dtype=np.float32)
-    for cells, blocks in model.cell_latents(lat, lon, weeks if layer.kind.weekly else ALL_WEEKS):
+    for cells, blocks in model.cell_latents(lat, lon, weeks if layer.kind.weekly else model.info.weeks):
         read = [read_weekly(model, layer, block.flatten(0, 1))[0].view(len(block), -1) for block in blocks]
         weekly = torch.cat(read).cpu().numpy()
         values[:, cells] = weekly if layer.kind.weekly else summarise(layer, weekly)

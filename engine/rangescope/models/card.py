@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rangescope.arrays import Flags
+from rangescope.errors import InputError
 from rangescope.species import SpeciesList
+from rangescope.weeks import ALL_WEEKS, SEASONS, season_label
 
 NOT_STATED = "Not stated"
 
@@ -51,3 +57,21 @@ class ModelInfo:
     species: SpeciesList
     features: tuple[Feature, ...] = ()
     has_habitat_head: bool = False
+    season: str | None = None  # the only one that it covers; None for a model of all 48 weeks
+
+    @property
+    def weeks(self) -> tuple[int, ...]:
+        """Those that make up its whole year. One stands for a season, in which every week is the same."""
+        return (SEASONS[self.season][3],) if self.season else ALL_WEEKS
+
+    @property
+    def summary(self) -> str:
+        head = f"{'with' if self.has_habitat_head else 'without'} a habitat head"
+        return f"{len(self.species):,} species, {f'in {season_label(self.season)}' if self.season else head}"
+
+    def covers(self, week: ArrayLike) -> Flags:
+        return np.isin(week, SEASONS[self.season] if self.season else ALL_WEEKS)
+
+    def check_covers(self, week: ArrayLike) -> None:
+        if self.season and not self.covers(week).all():
+            raise InputError(f"Not covered: {self.card.name} knows only {season_label(self.season)}.")

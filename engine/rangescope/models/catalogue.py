@@ -8,7 +8,7 @@ from rangescope.models.card import Card
 from rangescope_resources import FOLDER
 
 STARTER = "starter"
-SHIPPED = {STARTER: FOLDER / "starter.safetensors"}
+SHIPPED = {STARTER: FOLDER / "starter.safetensors", "mitree": FOLDER / "mitree/mitree.safetensors"}
 SUFFIXES = (".safetensors", ".onnx", ".pt", ".pth")
 
 SHARE_ALIKE = "CC BY-SA 4.0; no use for poaching or for military purposes"

@@ -1,7 +1,9 @@
 """Faster arithmetic for networks, chosen by what the processor has. Each gives the plain answer, up to rounding."""
 
 import platform
-from typing import Any
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,7 @@ from torch import Tensor, nn
 from rangescope.errors import InputError
 
 _CHUNK = 32
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def choose_device(name: str) -> torch.device:
@@ -25,8 +28,9 @@ def has_onednn(device: torch.device) -> bool:
     return device.type == "cpu" and x86 and bool(torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled)
 
 
-def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
+    operation, variant = ("gelu", "none") if gelu else ("none", "")  # the exact GELU, with no approximation
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, operation, [], variant)
     return result
 
 
@@ -48,19 +52,20 @@ class _DifferentiableProduct(torch.autograd.Function):
 
 
 class _OneDnnLinear(nn.Linear):
-    """Shares its parameters with the layer that it stands in for."""
+    """Shares its parameters with the layer that it stands in for, and may take on the GELU after it."""
 
-    def __init__(self, layer: nn.Linear, frozen: bool) -> None:
+    def __init__(self, layer: nn.Linear, frozen: bool, gelu: bool) -> None:
         super().__init__(layer.in_features, layer.out_features, device="meta")
-        self.weight, self.bias = layer.weight, layer.bias
+        self.weight, self.bias, self.gelu = layer.weight, layer.bias, gelu
         self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024) if frozen else None
 
     def forward(self, input: Tensor) -> Tensor:
         rows = input.reshape(-1, self.in_features)
         if self.packed is None or rows.requires_grad:
             product: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
+            product = nn.functional.gelu(product) if self.gelu else product
         else:
-            product = _product(rows, self.packed, self.bias)
+            product = _product(rows, self.packed, self.bias, self.gelu)
         return product if input.dim() == 2 else product.view(*input.shape[:-1], self.out_features)
 
 
@@ -68,9 +73,68 @@ def accelerate(network: nn.Module, device: torch.device, *, frozen: bool) -> Non
     """Swap the network's linear layers for faster ones. `frozen` promises that the weights will not change."""
     if has_onednn(device):
         for parent in list(network.modules()):
-            for name, layer in parent.named_children():
+            children = [*parent.named_children(), ("", nn.Identity())]
+            for (name, layer), (next_name, following) in pairwise(children):
                 if isinstance(layer, nn.Linear):
-                    setattr(parent, name, _OneDnnLinear(layer, frozen))
+                    gelu = isinstance(parent, nn.Sequential) and isinstance(following, nn.GELU)
+                    setattr(parent, name, _OneDnnLinear(layer, frozen, gelu))
+                    if gelu:
+                        setattr(parent, next_name, nn.Identity())
+                elif frozen and isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
+                    layer.forward = _folded_convolution(layer, following)  # type: ignore[method-assign, assignment]
+                    following.forward = nn.Identity().forward  # type: ignore[method-assign]
+
+
+def _folded_convolution(convolution: nn.Conv2d, norm: nn.BatchNorm2d) -> Callable[[Tensor], Tensor]:
+    """The pair as one convolution. The modules keep their own weights, so the network still saves as it was."""
+    folded = nn.utils.fuse_conv_bn_eval(convolution, norm)
+    geometry = list(folded.padding), list(folded.stride), list(folded.dilation), folded.groups
+    packed: dict[torch.Size, Tensor] = {}
+
+    def convolve(x: Tensor) -> Tensor:
+        if x.shape[1:] not in packed:
+            packed[x.shape[1:]] = torch.ops.mkldnn._reorder_convolution_weight(folded.weight, *geometry, list(x.shape))
+        result: Tensor = torch.ops.mkldnn._convolution_pointwise(
+            x, packed[x.shape[1:]], folded.bias, *geometry, "none", [], ""
+        )
+        return result
+
+    return convolve
+
+
+def frozen(network: Network, weights: dict[str, Tensor], device: torch.device) -> Network:
+    """Fill a network that was built on the meta device with copies of `weights`, ready for inference alone."""
+    copies = {
+        name: weight.to(device, torch.float32 if weight.is_floating_point() else weight.dtype, copy=True)
+        for name, weight in weights.items()
+    }
+    network.load_state_dict(copies, assign=True)
+    accelerate(network.eval().requires_grad_(False), device, frozen=True)
+    return network
+
+
+def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor:
+    """A linear layer, or only some of its outputs."""
+    if rows is None:
+        outputs: Tensor = layer(latent)
+        return outputs
+    assert isinstance(layer, nn.Linear)
+    return (latent @ nn.functional.embedding(rows, layer.weight).mT).add_(layer.bias[rows].unsqueeze(-2))
+
+
+def self_attention(qkv: Tensor, heads: int, *, paired: bool = False) -> Tensor:
+    """[n, tokens, 3 * width] to [n, tokens, width].
+
+    On a CPU a dozen tokens cost mostly overhead, so `paired` joins sequences in twos, with a mask between them.
+    """
+    count, tokens, _ = qkv.shape
+    mask = None
+    if paired and count % 2 == 0 and qkv.device.type == "cpu":
+        qkv, mask = qkv.reshape(count // 2, 2 * tokens, -1), torch.block_diag(*torch.ones(2, tokens, tokens)).log()
+    query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    return (
+        nn.functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).reshape(count, tokens, -1)
+    )
 
 
 def top_values(values: Tensor, count: int) -> Tensor:

@@ -12,14 +12,13 @@ from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
 from rangescope.models.card import ModelInfo
-from rangescope.weeks import ALL_WEEKS
 
 # Values for every species are read out this many points at a time, to stay within the processor's cache.
 _ALL_SPECIES_ROWS = {"cpu": 256, "cuda": 16_384}
 
 
 class Evaluator(Protocol):
-    """Latents are float32 on `device`, and serve every species."""
+    """Latents are float32 on `device`, and serve every species. They are NaN where the model does not cover a point."""
 
     kind: str  # its name in a model file
     device: torch.device
@@ -68,5 +67,5 @@ class Model:
             yield cells, self.evaluator.encode(self.tensor(lat[cells]), self.tensor(lon[cells]), weeks)
 
     def year_latents(self, lat: float, lon: float) -> Tensor:
-        """One place in every week: [48, latent]."""
-        return torch.cat(list(self.evaluator.encode(self.tensor([lat]), self.tensor([lon]), ALL_WEEKS)))[:, 0]
+        """One place in each of `info.weeks`: [weeks, latent]."""
+        return torch.cat(list(self.evaluator.encode(self.tensor([lat]), self.tensor([lon]), self.info.weeks)))[:, 0]

@@ -12,14 +12,20 @@ from rangescope.models.geomodel.config import Film
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.kernels import choose_device
 from rangescope.models.labels import find_labels, read_labels
+from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Evaluator, Model
 from rangescope.species import SpeciesList
 
 MAX_BYTES = 2_000_000_000
 
 
-def open_model(source: AnyPath = catalogue.STARTER, device: str = "auto", film: Film | None = None) -> Model:
-    """Open a shipped model by name, or a file. `film` overrides the form of gamma assumed for a checkpoint."""
+def open_model(
+    source: AnyPath = catalogue.STARTER, device: str = "auto", film: Film | None = None, inputs: AnyPath | None = None
+) -> Model:
+    """Open a shipped model by name, or a file. `film` overrides the form of gamma assumed for a checkpoint.
+
+    A MiTREE reads the `inputs` described in a .toml file; by default, the one of its own name.
+    """
     path, chosen_device = catalogue.SHIPPED.get(str(source), Path(source).expanduser()), choose_device(device)
     try:
         _check_file(path)
@@ -32,6 +38,10 @@ def open_model(source: AnyPath = catalogue.STARTER, device: str = "auto", film: 
         raise ModelError(f"Cannot open the model {path}. {error}") from error
     except OSError as error:
         raise ModelError(f"Cannot open the model {path}: {error.strerror or error}.") from error
+    if isinstance(model.evaluator, MitreeEvaluator) and (inputs or path.with_suffix(".toml").is_file()):
+        from rangescope.models.mitree.inputs import Inputs
+
+        model.evaluator.source = Inputs.fitting(inputs or path.with_suffix(".toml"), model.evaluator.config)
     return model
 
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -13,6 +14,8 @@ from rangescope.files import AnyPath, atomic_write
 from rangescope.models.card import Card, Feature, ModelInfo
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
+from rangescope.models.mitree.config import MitreeConfig
+from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Evaluator, Model
 from rangescope.species import Species, SpeciesList
 
@@ -42,6 +45,13 @@ def save_model(model: Model, path: AnyPath, *, overwrite: bool = False) -> None:
         draft.write_bytes(save(compact, {_KEY: json.dumps(header, ensure_ascii=False, separators=(",", ":"))}))
 
 
+def in_half_precision(model: Model) -> Model:
+    """Rounds the weights, which halves the file. Measure the result, not the original."""
+    fields, tensors = model.evaluator.stored()
+    rounded = {name: tensor.half() if tensor.is_floating_point() else tensor for name, tensor in tensors.items()}
+    return Model(model.info, _evaluator(model.evaluator.kind, fields, rounded, model.evaluator.device)[0])
+
+
 def open_stored(path: Path, device: torch.device) -> Model:
     try:
         with safe_open(path, framework="pt") as file:
@@ -54,29 +64,37 @@ def open_stored(path: Path, device: torch.device) -> Model:
         header = json.loads(metadata[_KEY])
         if header["version"] > FORMAT_VERSION:
             raise ModelError(f"It has format version {header['version']}, from a newer Rangescope. Upgrade to open it.")
-        evaluator, count, has_habitat_head = _evaluator(header["kind"], header["config"], tensors, device)
+        evaluator, count, traits = _evaluator(header["kind"], header["config"], tensors, device)
         species = SpeciesList(Species(*names) for names in header["species"])
         if len(species) != count:
             raise ModelError(f"It has {count:,} species but names {len(species):,}. Save or copy it again.")
         features = tuple(Feature(**fields) for fields in header["features"])
-        return Model(ModelInfo(Card(**header["card"]), species, features, has_habitat_head), evaluator)
+        return Model(ModelInfo(Card(**header["card"]), species, features, **traits), evaluator)
     except (KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
         raise ModelError("Its description is damaged or does not fit its weights. Save or copy it again.") from error
 
 
 def _evaluator(
     kind: str, fields: dict[str, object], tensors: dict[str, torch.Tensor], device: torch.device
-) -> tuple[Evaluator, int, bool]:
+) -> tuple[Evaluator, int, dict[str, Any]]:
+    """The evaluator, its number of species, and the fields of `ModelInfo` that follow from its configuration."""
     if kind == GeomodelEvaluator.kind:
         config = GeomodelConfig.from_dict(fields)
-        return GeomodelEvaluator(config, tensors, device), config.n_species, config.habitat_head is not None
+        return (
+            GeomodelEvaluator(config, tensors, device),
+            config.n_species,
+            {"has_habitat_head": bool(config.habitat_head)},
+        )
+    if kind == MitreeEvaluator.kind:
+        shape = MitreeConfig.from_dict(fields)
+        return MitreeEvaluator(shape, tensors, device), shape.n_species, {"season": shape.season}
     from rangescope.models.geomodel.graph import GraphEvaluator
     from rangescope.models.geomodel.onnx_import import parse
 
     if kind != GraphEvaluator.kind:
         raise ModelError(f"It is a model of the kind {kind!r}, from a newer Rangescope. Upgrade to open it.")
     graph = GraphEvaluator(parse(tensors["graph"].numpy().tobytes()).SerializeToString())
-    return graph, graph.n_species, False
+    return graph, graph.n_species, {}
 
 
 def _smallest_exact(tensor: torch.Tensor) -> torch.Tensor:

@@ -80,12 +80,12 @@ def is_checklists(present: set[str]) -> bool:
 
 
 def is_survey(present: set[str]) -> bool:
-    return {"siteid", "season", "scientificname", "detections", "visits"} <= present and _has_place(present)
+    return {"siteid", "season", "scientificname", "detections", "visits"} <= present and has_place(present)
 
 
 def is_records(present: set[str]) -> bool:
     dated = not present.isdisjoint(_DATE) or {"year", "month", "day"} <= present
-    return _has_place(present) and dated and not present.isdisjoint(_NAME)
+    return has_place(present) and dated and not present.isdisjoint(_NAME)
 
 
 def is_known(present: set[str]) -> bool:
@@ -96,7 +96,7 @@ def survey(columns: Columns) -> Format:
     detections, visits = columns.number("detections"), columns.number("visits")
     return Format(
         "survey",
-        *_place(columns),
+        *place(columns),
         when=columns.word("season"),
         name=_binomial(columns.text("scientificname")),
         visit=columns.text("siteid"),
@@ -112,7 +112,7 @@ def checklists(columns: Columns) -> Format:
     """The sampling file has one row a checklist, and the main file one a species on it."""
     return Format(
         "eBird checklists",
-        *_place(columns),
+        *place(columns),
         when=columns.date(),
         name=_binomial(columns.text("scientificname")),
         common_name=columns.text("commonname"),
@@ -131,7 +131,7 @@ def records(columns: Columns) -> Format:
     names = _NAME if columns.has("gbifid", "taxonkey") else ("taxonspeciesname", "scientificname", "species")
     return Format(
         "presence records",
-        *_place(columns),
+        *place(columns),
         when=columns.date(),
         name=_binomial(columns.text(*names)),
         common_name=columns.text("commonname", "vernacularname"),
@@ -139,11 +139,11 @@ def records(columns: Columns) -> Format:
     )
 
 
-def _has_place(present: set[str]) -> bool:
+def has_place(present: set[str]) -> bool:
     return not present.isdisjoint(_LATITUDE) and not present.isdisjoint(_LONGITUDE)
 
 
-def _place(columns: Columns) -> tuple[str, str]:
+def place(columns: Columns) -> tuple[str, str]:
     return columns.number(*_LATITUDE), columns.number(*_LONGITUDE)
 
 

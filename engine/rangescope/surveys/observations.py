@@ -1,5 +1,6 @@
 """Observations of any origin, in one form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.species import Species, SpeciesList
-from rangescope.weeks import WEEKS
+from rangescope.weeks import SEASONS, WEEKS
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,16 @@ class Observations:
     found: Integers
     rates: Floats
     report: Report
+
+    @classmethod
+    def of_season(
+        cls, species: tuple[Species, ...], lat: Floats, lon: Floats, rates: Floats, season: str, report: Report
+    ) -> Self:
+        """From a whole table of rates [sites, species]."""
+        (sites, found), weeks = np.nonzero(rates), SEASONS[season]
+        spans = np.full(len(lat), weeks[0]), np.full(len(lat), len(weeks))
+        starts = np.searchsorted(sites, np.arange(len(lat) + 1))
+        return cls(species, lat, lon, *spans, np.ones(len(lat), np.float32), starts, found, rates[sites, found], report)
 
     def __len__(self) -> int:
         return len(self.lat)
@@ -84,3 +95,12 @@ class Observations:
             found=self.found[kept],
             rates=self.rates[kept],
         )
+
+
+def species_of(observations: Sequence[Observations]) -> SpeciesList:
+    """Each species once, however its name differs between the files."""
+    found: dict[str, Species] = {}
+    for one in observations:
+        for species in one.species:
+            found.setdefault(species.reference_name, species)
+    return SpeciesList(found.values())

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rangescope.arrays import Floats
 from rangescope.dates import parse_dates
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
+from rangescope.geo.sphere import checked_coordinates
 from rangescope.species import Species
 from rangescope.surveys import formats, h3
 from rangescope.surveys.observations import Observations, Report
@@ -54,6 +56,19 @@ def read_observations(path: AnyPath, cell_degrees: float = CELL_DEGREES) -> Obse
         _stage_periods(space, visits)
         report = _report(space, file.name, kind)
         return _summed(space, report, visits=visits, site=site, rate=rate, absence=absence)
+
+
+def read_places(path: AnyPath) -> tuple[Floats, Floats]:
+    """The distinct latitudes and longitudes of any table that has them."""
+    with workspace(Path(path)) as space:
+        present = space.view("source", Path(path), formats.has_place)
+        if not formats.has_place(present):
+            raise InputError(f"{Path(path).name} needs a header with latitude and longitude.")
+        lat, lon = formats.place(formats.Columns(present))
+        found = space.db.sql(f"SELECT DISTINCT {lat} AS y, {lon} AS x FROM source WHERE y + x IS NOT NULL").fetchnumpy()
+    if not len(found["y"]):
+        raise InputError(f"No row of {Path(path).name} has coordinates in decimal degrees.")
+    return checked_coordinates(found["y"], found["x"])
 
 
 def _sampling_file(main: Path) -> Path | None:

@@ -1,13 +1,16 @@
-"""How well a model's values match observations."""
+"""How well predicted values match observations. The rate and top-N scores are SatBird's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from rangescope.arrays import Flags, Floats
+from rangescope.arrays import Flags, Floats, Integers
 from rangescope.errors import InputError
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
+from rangescope.models.mitree.chips import Chips
+from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Model
 from rangescope.species import Species
 from rangescope.surveys.observations import Observations
@@ -22,6 +25,7 @@ class SpeciesScore:
     species: Species  # as the survey names it
     sites_present: int
     auc: float | None  # None: too few presences or absences
+    mse: float
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,13 @@ class Scores:
     """A figure that the survey cannot give is None."""
 
     sites: int
-    threshold: float
-    mean_auc: float | None
+    not_covered: int
+    mae: float
+    mse: float
+    top_10: float | None
+    top_30: float | None
     top_k: float | None
+    mean_auc: float | None
     precision: float | None
     recall: float | None
     by_species: list[SpeciesScore]
@@ -41,52 +49,91 @@ class Scores:
 def score(
     model: Model, observations: Observations, threshold: float = DEFAULT_THRESHOLD, min_sites: int = MIN_SITES
 ) -> Scores:
-    """Score the species that both know. A species is present at a site if it was found on any visit."""
+    rows = np.arange(len(observations))
+    return score_values(site_values(model, observations, rows), observations, rows, threshold, min_sites)
+
+
+def scorable(values: Floats) -> tuple[Flags, Flags]:
+    """The sites that are covered, and the species that are known."""
+    known = np.asarray(~np.isnan(values).all(axis=0))
+    return np.asarray(known.any() & ~np.isnan(values[:, known]).any(axis=1)), known
+
+
+def score_values(
+    values: Floats,
+    observations: Observations,
+    rows: Integers,
+    threshold: float = DEFAULT_THRESHOLD,
+    min_sites: int = MIN_SITES,
+) -> Scores:
+    """`values` is as `site_values` gives it. A species is present at a site if it was found on any visit."""
     check_threshold(threshold)
-    covering = model.info.species.covering(observations.species)
-    matched = [column for column, parts in enumerate(covering) if parts]
-    if not matched:
-        raise InputError(f"No species of {observations.report.name} is in this model. Check its scientific names.")
-    if not len(observations):
-        raise InputError(f"No site of {observations.report.name} is left to score. Hold out a larger share.")
-    if len(observations) * len(observations.species) > MAX_VALUES:
-        raise InputError(f"Sites times species exceeds {MAX_VALUES:,}. Score one region at a time.")
-    values = site_values(model, observations, [covering[column] for column in matched])
-    present = observations.table(np.arange(len(observations)))[:, matched] > 0
+    covered, known = scorable(values)
+    if not covered.any():
+        raise InputError(f"The model covers none of the sites of {observations.report.name} that are to be scored.")
+    values, rates = values[covered][:, known], observations.table(rows[covered])[:, known]
+    present, errors = rates > 0, values - rates
     by_species = [
         SpeciesScore(
             observations.species[column],
             int(found.sum()),
             auc(predicted, found) if min(found.sum(), (~found).sum()) >= max(1, min_sites) else None,
+            float(mse),
         )
-        for column, predicted, found in zip(matched, values.T, present.T, strict=True)
+        for column, predicted, found, mse in zip(
+            np.flatnonzero(known), values.T, present.T, np.square(errors).mean(axis=0), strict=True
+        )
     ]
-    aucs = [entry.auc for entry in by_species if entry.auc is not None]
     expected = values >= threshold
-    hits = int((expected & present).sum())
     return Scores(
-        sites=len(observations),
-        threshold=threshold,
-        mean_auc=float(np.mean(aucs)) if aucs else None,
-        top_k=top_k(values, present),
-        precision=hits / int(expected.sum()) if expected.any() else None,
-        recall=hits / int(present.sum()) if present.any() else None,
+        sites=len(values),
+        not_covered=int((~covered).sum()),
+        mae=float(np.abs(errors).mean(dtype=np.float64)),
+        mse=float(np.square(errors).mean(dtype=np.float64)),
+        top_10=known_mean(top_overlap(values, rates, 10)),
+        top_30=known_mean(top_overlap(values, rates, 30)),
+        top_k=known_mean(top_overlap(values, rates)),
+        mean_auc=known_mean(np.array([one.auc for one in by_species], dtype=float)),
+        precision=known_mean(present[expected].astype(float)),
+        recall=known_mean(expected[present].astype(float)),
         by_species=by_species,
-        unmatched=[one.scientific_name for one, parts in zip(observations.species, covering, strict=True) if not parts],
+        unmatched=[one.scientific_name for one, found in zip(observations.species, known, strict=True) if not found],
     )
 
 
-def site_values(model: Model, observations: Observations, covering: list[list[int]]) -> Floats:
-    """[sites, species]: the mean over each site's weeks. A species since split takes the highest of its parts."""
-    parts = model.indices([part for group in covering for part in group])
-    starts = np.cumsum([0, *map(len, covering)])[:-1]
-    values = np.zeros((len(observations), len(covering)), dtype=np.float32)
-    for step in range(observations.week_count.max()):
-        sites = np.flatnonzero(observations.week_count > step)
-        where = observations.lat[sites], observations.lon[sites], observations.week(sites, step)
-        for points, latents in model.point_latents(*where):
-            values[sites[points]] += np.maximum.reduceat(model.evaluator.read(latents, parts).cpu().numpy(), starts, 1)
-    values /= observations.week_count[:, None]
+def site_values(
+    model: Model, observations: Observations, rows: Integers, cut: Callable[[Integers], Chips] | None = None
+) -> Floats:
+    """[rows, the survey's species]: the mean over each site's weeks; NaN if the model lacks the site or the species.
+
+    A species since split takes the highest of its parts. A MiTREE reads the chips that `cut` gives, if it is given.
+    """
+    covering = model.info.species.covering(observations.species)
+    matched = [column for column, parts in enumerate(covering) if parts]
+    if not matched:
+        raise InputError(f"No species of {observations.report.name} is in this model. Check its scientific names.")
+    if len(rows) * len(covering) > MAX_VALUES:
+        raise InputError(f"Sites times species exceeds {MAX_VALUES:,}. Score one region at a time.")
+    evaluator, parts = model.evaluator, model.indices([part for group in covering for part in group])
+    starts = np.cumsum([0, *(len(covering[column]) for column in matched)])[:-1]
+    # A seasonal model is the same in every week of its season.
+    week_counts = np.ones(len(rows), dtype=int) if model.info.season else observations.week_count[rows]
+    totals = np.zeros((len(rows), len(matched)), dtype=np.float32)
+    for step in range(week_counts.max(initial=0)):
+        remaining = np.flatnonzero(week_counts > step)
+        for start in range(0, len(remaining), evaluator.block_rows):
+            some = remaining[start : start + evaluator.block_rows]
+            sites, week = rows[some], observations.week(rows[some], step)
+            if cut and isinstance(evaluator, MitreeEvaluator):
+                latents = evaluator.encode_chips(evaluator.checked(cut(sites)))
+                latents[torch.from_numpy(~model.info.covers(week))] = torch.nan
+            else:
+                latents = evaluator.encode_points(
+                    *map(model.tensor, (observations.lat[sites], observations.lon[sites], week))
+                )
+            totals[some] += np.maximum.reduceat(evaluator.read(latents, parts).cpu().numpy(), starts, 1)
+    values = np.full((len(rows), len(covering)), np.nan, dtype=np.float32)
+    values[:, matched] = totals / week_counts[:, None]
     return values
 
 
@@ -97,11 +144,21 @@ def auc(values: Floats, present: Flags) -> float:
     return float(below.mean() / (2 * len(absences)))
 
 
-def top_k(values: Floats, present: Flags) -> float | None:
-    """The share of a site's k species that are among its k highest values, averaged over sites that have any."""
-    counts = present.sum(axis=1)
-    if not counts.any():
-        return None
-    best = torch.from_numpy(values).topk(int(counts.max())).indices.numpy()
-    hits = np.take_along_axis(present, best, axis=1) & (np.arange(best.shape[1]) < counts[:, None])
-    return float((hits.sum(axis=1)[counts > 0] / counts[counts > 0]).mean())
+def top_overlap(values: Floats, rates: Floats, count: int | None = None) -> Floats:
+    """For each site with k species: the share of its min(count, k) commonest that are among the `count` highest values.
+
+    Without a count, k is used. NaN for a site with no species, or if the table has fewer than `count`.
+    """
+    present = (rates > 0).sum(axis=1)
+    if count and count > values.shape[1]:
+        return np.full(len(values), np.nan)
+    wanted = np.minimum(present, count) if count else present
+    offered = np.full(len(values), count) if count else present
+    value_ranks, rate_ranks = (np.argsort(-one, axis=1, kind="stable").argsort(axis=1) for one in (values, rates))
+    hits = ((value_ranks < offered[:, None]) & (rate_ranks < wanted[:, None])).sum(axis=1)
+    return np.where(wanted > 0, hits / np.maximum(wanted, 1), np.nan)
+
+
+def known_mean(figures: Floats) -> float | None:
+    known = figures[~np.isnan(figures)]
+    return float(known.mean()) if known.size else None

@@ -18,11 +18,11 @@ from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.geomodel.network import Geomodel, Heads
 from rangescope.models.model import Model
-from rangescope.species import Species, SpeciesList
-from rangescope.surveys.observations import Observations
+from rangescope.species import SpeciesList
+from rangescope.surveys.observations import Observations, species_of
 from rangescope.training.environment import Environment
 from rangescope.training.examples import GROUP_SIZE, Examples, Source
-from rangescope.training.loop import Progress, fit
+from rangescope.training.loop import Progress, Schedule, fit
 from rangescope.training.observed import Observed
 from rangescope.training.settings import Settings
 from rangescope.training.teachers import Teacher, Teachers
@@ -47,9 +47,11 @@ class GeomodelTraining:
     ) -> None:
         if not teachers and not observations:
             raise InputError("There is nothing to learn from. Give a teacher, observations, or both.")
+        if seasonal := next((one.model.info for one in teachers if one.model.info.season), None):
+            raise InputError(f"{seasonal.card.name} covers only {seasonal.season}, so it cannot teach a whole year.")
         self.settings, self.environment, self.device = settings, environment, kernels.choose_device(device)
         self._teachers, self._observations = teachers, observations
-        self.species = species or (teachers[0].model.info.species if teachers else _observed_species(observations))
+        self.species = species or (teachers[0].model.info.species if teachers else species_of(observations))
         if len(self.species) > MAX_SPECIES:
             raise InputError(f"There are more than {MAX_SPECIES:,} species. Leave out some groups.")
         self.observed = [Observed(one, self.species, settings.split) for one in observations]
@@ -72,7 +74,7 @@ class GeomodelTraining:
         resume: bool = False,
         report: Callable[[Progress], None] = lambda _: None,
     ) -> Model:
-        loss = fit(self, self.settings.steps, self.settings.seed, checkpoint, resume, report)
+        loss = fit(self, Schedule(self.settings.steps), self.settings.seed, checkpoint, resume, report)
         info = ModelInfo(self._card(name, loss), self.species, self.environment.features, self.settings.habitat_head)
         return Model(info, GeomodelEvaluator(self.config, self.network.state_dict(), self.device))
 
@@ -197,12 +199,3 @@ class GeomodelTraining:
             licence=". ".join(dict.fromkeys(terms)),
             credit="; ".join(dict.fromkeys(card.credit for card in cards)) or NOT_STATED,
         )
-
-
-def _observed_species(observations: Sequence[Observations]) -> SpeciesList:
-    """Each species once, however its name differs between the files."""
-    found: dict[str, Species] = {}
-    for one in observations:
-        for species in one.species:
-            found.setdefault(species.reference_name, species)
-    return SpeciesList(found.values())

@@ -17,7 +17,6 @@ from rangescope.files import atomic_write
 
 CHECKPOINT_VERSION = 1
 _CHECKPOINT_SECONDS = 30
-_VALIDATIONS = 20
 _WARM_UP = 0.02
 _GRADIENT_NORM = 1.0
 
@@ -36,34 +35,48 @@ class Task(Protocol):
 
 
 @dataclass(frozen=True)
+class Schedule:
+    steps: int
+    validations: int = 20
+    # The rate is halved after this many validations without gain. With None, it rises briefly and then falls to zero.
+    patience: int | None = None
+
+    def rate(self, step: int, halvings: int) -> float:
+        if self.patience is not None:
+            return float(0.5**halvings)
+        return min((step + 1) / (_WARM_UP * self.steps), 1) * (1 - step / self.steps)
+
+
+@dataclass(frozen=True)
 class Progress:
     step: int
     steps: int
     loss: float
     validation_loss: float | None  # the latest
-    validated: bool  # whether this step ended one of the run's twenty stages
+    validated: bool  # whether this step ended one of the run's stages
 
 
 def fit(
-    task: Task, steps: int, seed: int, checkpoint: Path | None, resume: bool, report: Callable[[Progress], None]
+    task: Task, schedule: Schedule, seed: int, checkpoint: Path | None, resume: bool, report: Callable[[Progress], None]
 ) -> float | None:
     """Train, leave the network with the weights that validated best, and give their validation loss.
 
     A step's batch depends only on the seed and its number, so a resumed run ends as an unbroken one does.
     """
-    optimisers = task.optimisers()
+    optimisers, steps = task.optimisers(), schedule.steps
     full_rates = [group["lr"] for group in _groups(optimisers)]
     state: dict[str, Any] = {"step": 0, "latest_loss": None, "best_loss": None, "best_weights": None}
+    state |= {"stalled": 0, "halvings": 0}
     if resume and checkpoint:
-        state = _restore(checkpoint, task, optimisers)
+        state |= _restore(checkpoint, task, optimisers)
     saved_at = -math.inf
     for step in range(state["step"], steps):
         for group, rate in zip(_groups(optimisers), full_rates, strict=True):
-            group["lr"] = rate * _schedule(step, steps)
+            group["lr"] = rate * schedule.rate(step, state["halvings"])
         loss = _step(task, optimisers, np.random.default_rng([seed, step]))
         state["step"] = step + 1
-        if validated := (steps - state["step"]) % max(1, steps // _VALIDATIONS) == 0:
-            _validate(task, state)
+        if validated := (steps - state["step"]) % max(1, steps // schedule.validations) == 0:
+            _validate(task, state, schedule.patience)
         if checkpoint and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(checkpoint, task, optimisers, state)
             saved_at = time.monotonic()
@@ -78,11 +91,6 @@ def _groups(optimisers: list[torch.optim.Optimizer]) -> list[dict[str, Any]]:
     return [group for optimiser in optimisers for group in optimiser.param_groups]
 
 
-def _schedule(step: int, steps: int) -> float:
-    """A short linear rise, then a linear fall to zero."""
-    return min((step + 1) / (_WARM_UP * steps), 1) * (1 - step / steps)
-
-
 def _step(task: Task, optimisers: list[torch.optim.Optimizer], random: np.random.Generator) -> float:
     torch.manual_seed(random.integers(2**63))  # for dropout
     task.network.train().zero_grad()
@@ -95,13 +103,16 @@ def _step(task: Task, optimisers: list[torch.optim.Optimizer], random: np.random
     return loss.item()
 
 
-def _validate(task: Task, state: dict[str, Any]) -> None:
+def _validate(task: Task, state: dict[str, Any], patience: int | None) -> None:
     task.network.eval()
     with torch.no_grad():
         loss = state["latest_loss"] = task.validation_loss()
     if loss is not None and (state["best_loss"] is None or loss <= state["best_loss"]):
-        state["best_loss"] = loss
+        state["best_loss"], state["stalled"] = loss, 0
         state["best_weights"] = {name: weight.clone() for name, weight in task.network.state_dict().items()}
+    elif loss is not None and patience is not None:
+        state["stalled"] = (state["stalled"] + 1) % (patience + 1)
+        state["halvings"] += state["stalled"] == 0
 
 
 def _save(path: Path, task: Task, optimisers: list[torch.optim.Optimizer], state: dict[str, Any]) -> None:

@@ -1,9 +1,13 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
+from rangescope.species import Species
+from rangescope.surveys.observations import Observations, Report
 from rangescope.surveys.reading import read_observations
-from rangescope.surveys.scoring import auc, score, top_k
+from rangescope.surveys.scoring import auc, score, score_values, top_overlap
 
 
 def test_auc_with_ties_equals_scikit_learns():
@@ -14,7 +18,9 @@ def test_auc_with_ties_equals_scikit_learns():
 
 def test_top_k_by_hand():
     values = np.array([[0.9, 0.8, 0.1], [0.9, 0.8, 0.1], [0.5, 0.4, 0.3]])
-    assert top_k(values, np.array([[1, 0, 1], [1, 0, 0], [0, 0, 0]], dtype=bool)) == 0.75
+    assert top_overlap(values, np.array([[1, 0, 1], [1, 0, 0], [0, 0, 0]])).tolist() == pytest.approx(
+        [0.5, 1, np.nan], nan_ok=True
+    )
 
 
 def test_a_survey_with_older_names(starter, starter_model, tmp_path):
@@ -44,3 +50,19 @@ def test_the_march_model_scores_as_published(shared, march):
 def test_the_starter_beats_its_teacher_on_neon(shared, march, starter_model):
     neon = read_observations(shared / "surveys/neon.parquet")
     assert score(starter_model, neon).mean_auc >= score(march._model, neon).mean_auc + 0.01
+
+
+def test_satbirds_own_figures(shared):
+    for case in json.loads((shared / "formats/satbird_metric_cases.json").read_text())["cases"]:
+        mask = np.array(case.get("range_mask", 1))
+        rates, values = (np.array(case[name], dtype=np.float32) * mask for name in ("target", "pred"))
+        species, nowhere = (Species("", "", ""),) * rates.shape[1], np.zeros(len(rates))
+        seen = Observations.of_season(species, nowhere, nowhere, rates, "summer", Report("", "", 0))
+        scores = score_values(values, seen, np.arange(len(rates)))
+        for theirs, ours in {"mae": "mae", "mse": "mse", "top10": "top_10", "top30": "top_30", "topk": "top_k"}.items():
+            expected, actual = case["expected"][theirs], getattr(scores, ours)
+            if not isinstance(expected, float):  # NaN, or an error
+                assert actual is None, (case["name"], ours)
+            else:
+                low, high = case["tie_dependent"].get(theirs, (expected, expected))
+                assert low - 1e-5 <= actual <= high + 1e-5, (case["name"], ours)

@@ -24,10 +24,7 @@ class GeomodelEvaluator:
         """Raises RuntimeError if the weights are not exactly those that the configuration describes."""
         with torch.device("meta"):
             self.network = Geomodel(config)
-        copies = {name: weight.to(device, torch.float32, copy=True) for name, weight in weights.items()}
-        self.network.load_state_dict(copies, assign=True)
-        self.network.eval().requires_grad_(False)
-        kernels.accelerate(self.network, device, frozen=True)
+        self.network = kernels.frozen(self.network, weights, device)
         self.device = device
         self.block_rows = _BLOCK_VALUES[device.type] // config.width
         self._year = self.network.encoder.season(torch.arange(1.0, WEEKS + 1, device=device))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from rangescope.models.geomodel.config import GeomodelConfig, HeadShape
+from rangescope.models.kernels import output_rows
 from rangescope.weeks import WEEKS
 
 LAYER_NORM_EPSILON = 1e-4  # large enough to survive an export to half precision
@@ -165,12 +166,3 @@ class Geomodel(nn.Module):
 
     def forward(self, lat: Tensor, lon: Tensor, week: Tensor) -> Heads:
         return self.read_out(self.latents(self.embed(lat, lon, week)))
-
-
-def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor:
-    """A linear layer, or only some of its outputs."""
-    if rows is None:
-        outputs: Tensor = layer(latent)
-        return outputs
-    assert isinstance(layer, nn.Linear)
-    return (latent @ nn.functional.embedding(rows, layer.weight).mT).add_(layer.bias[rows].unsqueeze(-2))

@@ -1,29 +1,20 @@
-"""`rangescope train`"""
+"""`rangescope train geomodel`"""
 
-import datetime as dt
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from rangescope.errors import InputError
-from rangescope.files import check_writable
 from rangescope.surveys.split import SpatialSplit
 from rangescope.training.settings import Settings
 from rangescope_app.cli import options
 from rangescope_app.cli.options import say, say_unmatched
+from rangescope_app.cli.training import checkpoint_for, reporter
 
-if TYPE_CHECKING:
-    from rangescope.training.loop import Progress
-
-app = typer.Typer(help="Train a model.", no_args_is_help=True)
 _DEFAULT = Settings()
 
 
-@app.command()
 def geomodel(
     out: Annotated[Path, typer.Option(help="The .safetensors file to write.")],
     teacher: Annotated[list[str] | None, typer.Option(help="A model to learn from. May be repeated.")] = None,
@@ -52,7 +43,7 @@ def geomodel(
     held_out: Annotated[float, typer.Option(help="The share of blocks kept for validation.")] = _DEFAULT.split.share,
     block_degrees: options.BlockOption = _DEFAULT.split.block_degrees,
     seed: options.SeedOption = _DEFAULT.seed,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of the same command.")] = False,
+    resume: options.ResumeOption = False,
     overwrite: options.OverwriteOption = False,
     device: options.DeviceOption = "auto",
 ) -> None:
@@ -78,9 +69,7 @@ def geomodel(
     weights = teacher_weight or [1.0] * len(sources)
     if len(weights) != len(sources) or not all(0 < weight < 1e6 for weight in weights):
         raise InputError("Give one --teacher-weight above 0 for each --teacher, or none at all.")
-    checkpoint = check_writable(out, overwrite=overwrite).with_suffix(".checkpoint")
-    if checkpoint.exists() and not (resume or overwrite):
-        raise InputError(f"{checkpoint} holds an unfinished run. Go on with --resume, or start anew with --overwrite.")
+    checkpoint = checkpoint_for(out, resume, overwrite)
 
     from rangescope.models.opening import open_model
     from rangescope.models.storage import check_model_name, save_model
@@ -100,28 +89,8 @@ def geomodel(
         if spoilt:
             say(f"{one.model.info.card.name} mixes the whole year into week 48, so weeks 47 and 1 stand in for it.")
     say(f"Training {len(training.species):,} species on {training.device.type}.")
-    with _reporter() as report:
+    with reporter() as report:
         model = training.run(out.stem, checkpoint, resume, report)
     save_model(model, out, overwrite=overwrite)
     checkpoint.unlink(missing_ok=True)
     say(f"Wrote {out}.")
-
-
-@contextmanager
-def _reporter() -> "Iterator[Callable[[Progress], None]]":
-    """A bar in a terminal, and a line after each validation, so that a log shows the time left too."""
-    first: list[tuple[int, float]] = []
-    with options.progress_bar() as bar:
-        task = bar.add_task("Training")
-
-        def report(now: "Progress") -> None:
-            bar.update(task, completed=now.step, total=now.steps, description=f"Loss {now.loss:.5f}")
-            if not first:
-                first.append((now.step, time.monotonic()))
-            elif now.validated:
-                pace = (time.monotonic() - first[0][1]) / (now.step - first[0][0])
-                left = dt.timedelta(seconds=round(pace * (now.steps - now.step)))
-                held_out = "" if now.validation_loss is None else f", held-out species loss {now.validation_loss:.5f}"
-                bar.console.out(f"Step {now.step:,} of {now.steps:,}: loss {now.loss:.5f}{held_out}, {left} left")
-
-        yield report

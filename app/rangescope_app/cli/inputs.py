@@ -1,0 +1,46 @@
+"""`rangescope inputs`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from rangescope.errors import InputError
+from rangescope_app.cli.options import as_table, progress_bar, say
+
+
+def inputs(
+    out: Annotated[Path, typer.Option(help="The folder to fill. What it holds already is not fetched again.")],
+    sites: Annotated[Path | None, typer.Option(help="A table with latitude and longitude, such as a survey.")] = None,
+    area: Annotated[str | None, typer.Option(help="A state, or a file of polygons.")] = None,
+    season: Literal["summer", "winter"] = "summer",
+    year: Annotated[int, typer.Option(help="Of the imagery; a winter starts in its December.")] = 2022,
+    provider: Literal["planetary-computer", "earth-search"] = "planetary-computer",
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the sizes and licences without being asked.")] = False,
+) -> None:
+    """Download MiTREE's inputs for sites or an area: Sentinel-2, WorldClim, SoilGrids and EPA ecoregions."""
+    if bool(sites) == bool(area):
+        raise InputError("Give either --sites or --area.")
+
+    from rangescope.downloads.inputs import Plan, Services
+    from rangescope.downloads.sentinel import PROVIDERS
+    from rangescope.geo.areas import Area
+    from rangescope.surveys.reading import read_places
+
+    plan = Plan(
+        out, read_places(sites) if sites else Area.find(area or ""), season, year, Services(PROVIDERS[provider])
+    )
+    rows = [
+        [part.name, f"{len(part.steps):,}", f"{part.estimated_bytes / 1e6:,.0f} MB", part.licence]
+        for part in plan.parts
+    ]
+    say(as_table([["Source", "Files to fetch", "Roughly", "Licence"], *rows]))
+    steps = sum(len(part.steps) for part in plan.parts)
+    if steps and not yes:
+        typer.confirm("Download these?", abort=True, err=True)
+    with progress_bar() as bar:
+        task = bar.add_task("Downloading", total=steps)
+        description, empty = plan.run(lambda name: bar.update(task, advance=1, description=name))
+    if empty:
+        say(f"{empty:,} squares had no clear scene or no soil, so places in them are not covered.")
+    say(f"Wrote {description}. Give it to --inputs.")

@@ -1,0 +1,1 @@
+"""MiTREE: imagery, soil, climate and ecoregion in, an encounter rate for each species out."""

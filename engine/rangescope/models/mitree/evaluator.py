@@ -1,0 +1,84 @@
+"""MiTREE's fast path. Where the inputs or the season do not reach, latents and values are NaN: not covered."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rangescope.arrays import Floats
+from rangescope.errors import ModelError
+from rangescope.models import kernels
+from rangescope.models.mitree.chips import Chips, ChipSource
+from rangescope.models.mitree.config import MitreeConfig
+from rangescope.models.mitree.network import Mitree
+from rangescope.weeks import SEASONS
+
+# Places times width at once: on a CPU the activations must stay in cache, and on a GPU they must fill it.
+_BLOCK_VALUES = {"cpu": 1 << 15, "cuda": 1 << 20}
+
+
+class MitreeEvaluator:
+    kind = "mitree"
+    compact_dtype = torch.float16
+
+    def __init__(self, config: MitreeConfig, weights: dict[str, Tensor], device: torch.device) -> None:
+        """Raises RuntimeError if the weights are not exactly those that the configuration describes."""
+        with torch.device("meta"):
+            self.network = Mitree(config)
+        self.network = kernels.frozen(self.network, weights, device)
+        self.config, self.device = config, device
+        self.block_rows = max(64, _BLOCK_VALUES[device.type] // config.width)
+        self.source: ChipSource | None = None
+
+    def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
+        latents = self._at(lat.double().cpu().numpy(), lon.double().cpu().numpy())
+        for week in weeks:
+            yield (latents if week in SEASONS[self.config.season] else torch.full_like(latents, torch.nan))[None]
+
+    def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
+        in_season = torch.isin(week, torch.tensor(SEASONS[self.config.season], device=self.device))
+        return torch.where(in_season[:, None], next(self.encode(lat, lon, SEASONS[self.config.season]))[0], torch.nan)
+
+    def encode_chips(self, chips: Chips, kept: Tensor | None = None) -> Tensor:
+        covered = chips.covered()
+        latents = torch.full((len(covered), self.config.width), torch.nan, device=self.device)
+        if covered.any():
+            batch = (chips if covered.all() else chips[covered]).batch(self.config, self.device)
+            latents[torch.from_numpy(covered)] = self.network.latents(batch, kept, fast=True)
+        return latents
+
+    def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
+        return kernels.output_rows(self.network.output, latents, species).sigmoid_()
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return asdict(self.config), dict(self.network.state_dict())
+
+    def checked(self, chips: Chips) -> Chips:
+        """Chips that come without a description, as SatBird's do, must at least have the model's shapes."""
+        for raster in self.config.rasters:
+            if raster.name not in chips.rasters or chips.rasters[raster.name].shape[1:3] != (
+                len(raster.channels),
+                raster.size,
+            ):
+                raise ModelError(f"This MiTREE was trained on another kind of {raster.name} than these sites have.")
+        if self.config.ecoregions and chips.ecoregions is None:
+            raise ModelError("This MiTREE needs ecoregions. Describe them with --inputs.")
+        return chips
+
+    def require_source(self) -> ChipSource:
+        if self.source is None:
+            raise ModelError(
+                "This MiTREE has no inputs to read. Put their description beside it, as a .toml file of the same name."
+            )
+        return self.source
+
+    def _at(self, lat: Floats, lon: Floats) -> Tensor:
+        source = self.require_source()
+        near = np.flatnonzero(source.may_cover(lat, lon))
+        latents = torch.full((len(lat), self.config.width), torch.nan, device=self.device)
+        if len(near):
+            latents[near] = self.encode_chips(source.cut(lat[near], lon[near]))
+        return latents

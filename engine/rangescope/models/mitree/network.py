@@ -1,0 +1,147 @@
+"""MiTREE's equations: a tokeniser for each input at its own resolution, one transformer, and a linear read-out."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rangescope.models.kernels import self_attention
+from rangescope.models.mitree import resnet
+from rangescope.models.mitree.config import ECOREGION, IMAGE, MitreeConfig, RasterShape
+
+# Standardised rasters [n, channels, size, size], and ecoregion numbers [n], where 0 is unknown.
+Batch = Mapping[str, Tensor]
+# A frozen ResNet's output may be given under this key, to save running it again.
+IMAGE_FEATURES = "image features"
+_EPSILON = 1e-6
+
+
+@cache
+def positions(side: int, width: int) -> Tensor:
+    """Fixed 2-D sine-cosine positions [side * side, width]: sine and cosine of the row, then of the column."""
+    angles = torch.arange(side)[:, None] * 10_000 ** (-torch.arange(width // 4) / (width // 4))
+    waves = torch.cat([angles.sin(), angles.cos()], dim=1)
+    return torch.cat([waves.repeat_interleave(side, dim=0), waves.repeat(side, 1)], dim=1)
+
+
+class PatchEmbedding(nn.Module):
+    """A convolution whose stride is its kernel, as the matrix product that it is. A chip gives 2 by 2 tokens."""
+
+    def __init__(self, raster: RasterShape, width: int) -> None:
+        super().__init__()
+        self.patch = raster.size // 2 if raster.size % 2 == 0 else raster.size
+        self.side = raster.size // self.patch
+        self.projection = nn.Linear(len(raster.channels) * self.patch**2, width)
+
+    def forward(self, chips: Tensor) -> Tensor:
+        patches = chips.reshape(len(chips), -1, self.side, self.patch, self.side, self.patch).permute(0, 2, 4, 1, 3, 5)
+        tokens: Tensor = self.projection(patches.reshape(len(chips), self.side**2, -1))
+        return tokens
+
+
+class ResNetEmbedding(nn.Module):
+    def __init__(self, channels: int, size: int, width: int) -> None:
+        super().__init__()
+        self.side = -(-size // resnet.STRIDE)
+        self.trunk = resnet.ResNetTrunk(channels)
+        self.projection = nn.Linear(resnet.WIDTH, width) if width != resnet.WIDTH else nn.Identity()
+
+    def features(self, chips: Tensor) -> Tensor:
+        maps: Tensor = self.trunk(chips.contiguous(memory_format=torch.channels_last))
+        return maps.flatten(2).mT
+
+    def forward(self, chips: Tensor) -> Tensor:
+        tokens: Tensor = self.projection(self.features(chips))
+        return tokens
+
+
+class Block(nn.Module):
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm1, self.norm2 = nn.LayerNorm(width, _EPSILON), nn.LayerNorm(width, _EPSILON)
+        self.qkv, self.attention_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.expand, self.contract = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU()), nn.Linear(4 * width, width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, pool: bool = False, fast: bool = False) -> Tensor:
+        """With `pool`, the mean over tokens. The last layer is linear, so it may come after the mean, on one token."""
+        attended = self_attention(self.qkv(self.norm1(x)), self.heads, paired=fast)
+        x = self.dropout(self.attention_out(attended)).add_(x)
+        hidden = self.expand(self.norm2(x))
+        x, hidden = (x.mean(dim=1), hidden.mean(dim=1)) if pool else (x, hidden)
+        result: Tensor = self.dropout(self.contract(hidden)).add_(x)
+        return result
+
+
+class Mitree(nn.Module):
+    def __init__(self, config: MitreeConfig, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.config = config
+        self.tokenisers = nn.ModuleDict(self._tokenisers())
+        self.global_token = nn.Parameter(torch.empty(config.width))
+        self.blocks = nn.ModuleList(Block(config.width, config.heads, dropout) for _ in range(config.layers))
+        self.norm = nn.LayerNorm(config.width, _EPSILON)
+        self.output = nn.Linear(config.width, config.n_species)
+        nn.init.trunc_normal_(self.global_token, std=0.02)
+        for name, layer in self.named_modules():
+            if isinstance(layer, nn.Linear):
+                for part in layer.weight.detach().chunk(3 if name.endswith("qkv") else 1):
+                    nn.init.xavier_uniform_(part)
+                nn.init.zeros_(layer.bias)
+
+    def latents(self, batch: Batch, kept: Tensor | None = None, *, fast: bool = False) -> Tensor:
+        """[n, width]. `kept` [n, inputs] is 0 where an input's tokens are to be blanked, and otherwise 1.
+
+        `fast` gives the same answer in an order that is quicker for inference.
+        """
+        if self.config.stacked:
+            return self._stacked(batch)
+        tokens = []
+        for number, (name, tokeniser) in enumerate(self.tokenisers.items()):
+            some = self._tokens(name, batch)
+            some = some if kept is None else some * kept[:, number, None, None]
+            side = getattr(tokeniser, "side", 1)
+            tokens.append(some + positions(side, self.config.width).to(some.device) if side > 1 else some)
+        x = torch.cat([*tokens, self.global_token.expand(len(tokens[0]), 1, -1)], dim=1)
+        for block in self.blocks:
+            x = block(x, fast and block is self.blocks[-1], fast)
+        pooled: Tensor = self.norm(x if fast else x.mean(dim=1))
+        return pooled
+
+    def forward(self, batch: Batch, kept: Tensor | None = None) -> Tensor:
+        """Logits [n, species]."""
+        logits: Tensor = self.output(self.latents(batch, kept))
+        return logits
+
+    def _tokenisers(self) -> dict[str, nn.Module]:
+        config = self.config
+        if config.stacked:
+            channels = sum(len(raster.channels) for raster in config.rasters)
+            return {IMAGE: ResNetEmbedding(channels, config.rasters[0].size, config.width)}
+        made: dict[str, nn.Module] = {
+            raster.name: ResNetEmbedding(len(raster.channels), raster.size, config.width)
+            if raster.name == IMAGE and config.image_tokeniser == "resnet"
+            else PatchEmbedding(raster, config.width)
+            for raster in config.rasters
+        }
+        return made | ({ECOREGION: nn.Linear(len(config.ecoregions) + 1, config.width)} if config.ecoregions else {})
+
+    def _tokens(self, name: str, batch: Batch) -> Tensor:
+        tokeniser = self.tokenisers[name]
+        if name == ECOREGION:
+            source = functional.one_hot(batch[name], len(self.config.ecoregions) + 1).float().unsqueeze(1)
+        elif name == IMAGE and IMAGE_FEATURES in batch:
+            tokeniser, source = tokeniser.get_submodule("projection"), batch[IMAGE_FEATURES]
+        else:
+            source = batch[name]
+        tokens: Tensor = tokeniser(source)
+        return tokens
+
+    def _stacked(self, batch: Batch) -> Tensor:
+        size = self.config.rasters[0].size
+        stack = torch.cat([functional.interpolate(batch[raster.name], size) for raster in self.config.rasters], dim=1)
+        pooled: Tensor = self.norm(self.tokenisers[IMAGE](stack).mean(dim=1))
+        return pooled

@@ -1,0 +1,81 @@
+"""Several models' values at one survey's test sites, scored on the sites and species that all of them have."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rangescope.arrays import Floats
+from rangescope.errors import InputError
+from rangescope.surveys.scoring import Scores, known_mean, scorable, score_values, top_overlap
+from rangescope.surveys.sites import Sites, batches
+
+Row = dict[str, Any]
+FIGURES = ("mae", "mse", "top_10", "top_30", "top_k", "mean_auc", "precision", "recall")
+
+
+class Comparison:
+    def __init__(self, sites: Sites, values: Mapping[str, Floats], threshold: float, min_sites: int) -> None:
+        """Each of `values` is [test sites, the survey's species], as `site_values` gives it."""
+        if not len(sites.test):
+            raise InputError(f"No site of {sites.observations.report.name} is left to score. Hold out a larger share.")
+        covered, known = (np.logical_and.reduce(flags) for flags in zip(*map(scorable, values.values()), strict=True))
+        self._values = {name: np.where(covered[:, None] & known, one, np.nan) for name, one in values.items()}
+        self._sites, self._covered, self._known = sites, covered, known
+        self.scores: dict[str, Scores] = {
+            name: score_values(one, sites.observations, sites.test, threshold, min_sites)
+            for name, one in self._values.items()
+        }
+        self.rows = sites.test[covered]
+        self.lat, self.lon = sites.observations.lat[self.rows], sites.observations.lon[self.rows]
+
+    @cached_property
+    def site_top_k(self) -> dict[str, Floats]:
+        """NaN at a site where nothing was found."""
+        return {name: top_overlap(values, self._rates) for name, values in self._scored.items()}
+
+    def by_model(self) -> list[Row]:
+        return [
+            {"model": name, **{one: getattr(scores, one) for one in FIGURES}} for name, scores in self.scores.items()
+        ]
+
+    def by_species(self) -> list[Row]:
+        return [
+            {"model": name, "scientific_name": one.species.scientific_name, "sites_present": one.sites_present,
+             "auc": one.auc, "mse": one.mse}
+            for name, scores in self.scores.items()
+            for one in scores.by_species
+        ]  # fmt: skip
+
+    def by_site(self) -> list[Row]:
+        return [
+            {"model": name, "lat": lat, "lon": lon, "top_k": None if np.isnan(top_k) else top_k, "mse": mse}
+            for name, errors in self._site_mse.items()
+            for lat, lon, top_k, mse in np.column_stack([self.lat, self.lon, self.site_top_k[name], errors]).tolist()
+        ]
+
+    def by_ecoregion(self) -> list[Row]:
+        inputs, parts = self._sites.inputs, [self._sites.cut(some).ecoregions for some in batches(self.rows)]
+        if inputs is None or parts[0] is None:
+            raise InputError("Results by ecoregion need their polygons. Describe them with --inputs.")
+        codes = np.concatenate([np.asarray(part) for part in parts])
+        return [
+            {"model": name, "ecoregion": code, "name": inputs.ecoregion_name(code),
+             "sites": int((codes == code).sum()),
+             "top_k": known_mean(self.site_top_k[name][codes == code]), "mse": known_mean(errors[codes == code])}
+            for name, errors in self._site_mse.items()
+            for code in sorted(set(codes.tolist()), key=lambda code: (len(code), code))
+        ]  # fmt: skip
+
+    @cached_property
+    def _rates(self) -> Floats:
+        return self._sites.observations.table(self.rows)[:, self._known]
+
+    @cached_property
+    def _scored(self) -> dict[str, Floats]:
+        return {name: values[self._covered][:, self._known] for name, values in self._values.items()}
+
+    @cached_property
+    def _site_mse(self) -> dict[str, Floats]:
+        return {name: np.square(values - self._rates).mean(axis=1) for name, values in self._scored.items()}
