@@ -19,10 +19,9 @@ from rangescope import taxonomy
 from rangescope.models.card import Card
 from rangescope.models.catalogue import SHARE_ALIKE, STARTER
 from rangescope.models.catalogue import SHIPPED as SHIPPED_MODELS
-from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
-from rangescope.models.storage import save_model
+from rangescope.models.storage import in_half_precision, save_model
 from rangescope.species import Species, SpeciesList
 from rangescope.surveys.observations import Observations
 from rangescope.surveys.reading import read_observations
@@ -106,13 +105,6 @@ def train(run: GeomodelTraining, name: str) -> Model:
     if not result.exists():
         save_model(run.run(name, checkpoint, checkpoint.exists(), report), result)
     return open_model(result)
-
-
-def in_half_precision(model: Model) -> Model:
-    """Halves the file. The rounded weights are the model, and are what is measured."""
-    config, weights = model.evaluator.network.config, model.evaluator.stored()[1]
-    rounded = {name: weight.half() for name, weight in weights.items()}
-    return Model(model.info, GeomodelEvaluator(config, rounded, model.evaluator.device))
 
 
 def unseen_sites(shared: Path) -> dict[str, Observations]:
