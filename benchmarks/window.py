@@ -164,22 +164,41 @@ def exploring(window, _):
     print(json.dumps(watch.samples))
 
 
+def switching_to_mitree(window, _):
+    from tests.support.waiting import wait_until
+
+    from rangescope.geo.viewport import Camera
+
+    session, watch = window.session, Stopwatch(window)
+    session.store.update(camera=Camera(lat=39, lon=-96, zoom=80, meridian=-96))
+    wait_until(lambda: session.picture_ready)
+    watch.time(
+        "MiTREE: a first map of the USA", lambda: window.opener.open("mitree"), lambda: session.season and watch.shows()
+    )
+    wait_until(lambda: window.finished_drawing)
+    for species in list(session.main.info.species)[:400:50]:
+        choose = lambda species=species: session.choose_species(species)  # noqa: E731
+        watch.time("MiTREE: another species", choose, lambda: watch.shows(ready=True))
+    print(json.dumps(watch.samples))
+
+
 def random_actions(count):
     def script(window, worker):
         import psutil
         from tests.support.monkey import Monkey
 
-        monkey, processes = Monkey(window, seed=1, models=["starter"]), (psutil.Process(), psutil.Process(worker.pid))
-        for done in range(50, count + 1, 50):
-            monkey.act(50)
-            fault = monkey.staleness()
-            window_mb, worker_mb = (process.memory_info().rss / 1e6 for process in processes)
-            print(
-                f"{done:>5} actions: window {window_mb:.0f} MB, worker {worker_mb:.0f} MB, {fault or 'no fault'}",
-                flush=True,
-            )
-            if fault:
-                sys.exit(1)
+        processes = psutil.Process(), psutil.Process(worker.pid)
+        with Monkey(window, seed=1, models=["starter", "starter", "mitree"]) as monkey:
+            for done in range(50, count + 1, 50):
+                monkey.act(50)
+                fault = monkey.staleness()
+                ours, theirs = (process.memory_info().rss / 1e6 for process in processes)
+                print(
+                    f"{done:>5} actions: window {ours:.0f} MB, worker {theirs:.0f} MB, {fault or 'no fault'}",
+                    flush=True,
+                )
+                if fault:
+                    sys.exit(1)
 
     return script
 
@@ -196,7 +215,7 @@ def report():
     import numpy as np
 
     samples = defaultdict(list)
-    for part in ["launching"] * LAUNCHES + ["exploring"]:
+    for part in ["launching", "mitree"] * LAUNCHES + ["exploring"]:
         for name, values in json.loads(child(part)).items():
             samples[name] += values
     print("| Milliseconds | Median | 95th percentile | Longest | Samples |\n|---|---|---|---|---|")
@@ -214,7 +233,12 @@ if __name__ == "__main__":
     parser.add_argument("--child", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
-        scripts = {"launching": launching, "exploring": exploring, "random": random_actions(options.random_actions)}
+        scripts = {
+            "launching": launching,
+            "exploring": exploring,
+            "mitree": switching_to_mitree,
+            "random": random_actions(options.random_actions),
+        }
         in_real_window(scripts[options.child])
     elif options.random_actions:
         child("random", "--random-actions", str(options.random_actions))

@@ -9,9 +9,12 @@ import numpy as np
 import pytest
 import rasterio
 from PIL import Image
+from rasterio.transform import from_origin
+from tests.support.landscape import write_raster, write_regions, write_satbird
 from typer.testing import CliRunner
 
 import rangescope
+from rangescope.models.mitree import paper
 from rangescope_app.cli.main import app
 
 COMMAND = [sys.executable, "-m", "rangescope_app"]
@@ -111,8 +114,8 @@ def test_training_survives_a_kill_and_the_result_can_be_scored(tmp_path, plain_p
     report = run(*train, "--resume").stderr
     assert "60 rows" in report and "1 not in the model: Avis ignota" in report and " left" in report
     assert rangescope.load(out).has_habitat_head and not out.with_suffix(".checkpoint").exists()
-    scores = json.loads(run("evaluate", tmp_path / "survey.csv", "--model", out, "--format", "json").stdout)
-    assert scores["mean_auc"] > 0.95 and scores["unmatched"] == ["Avis ignota"]
+    (scores,) = json.loads(run("evaluate", tmp_path / "survey.csv", "--model", out, "--format", "json").stdout)
+    assert scores["mean_auc"] > 0.95
 
 
 def test_converting_a_model_and_reading_its_card(plain_path, tmp_path):
@@ -120,3 +123,74 @@ def test_converting_a_model_and_reading_its_card(plain_path, tmp_path):
     assert run("models", "show", "--model", tmp_path / "plain.safetensors").stdout.startswith(
         "model: 3 species, without"
     )
+
+
+def test_training_a_mitree_and_comparing_it(landscape, tmp_path):
+    survey, out, split = (
+        landscape.with_name("survey.csv"),
+        tmp_path / "m.safetensors",
+        ["--held-out", 0.25, "--block-degrees", 0.5],
+    )
+    run("train", "mitree", survey, "--inputs", landscape, "--out", out, "--preset", "tiny", "--leave-out", "image",
+        "--epochs", 30, "--learning-rate", 0.002, *split)  # fmt: skip
+    evaluate = [
+        "evaluate",
+        survey,
+        "--model",
+        out,
+        "--baseline",
+        "mean",
+        "--against",
+        "starter",
+        *split,
+        "--format",
+        "json",
+    ]
+    ours, _, mean = json.loads(run(*evaluate, "--map", tmp_path / "map.png").stdout)
+    assert ours["mse"] < mean["mse"] / 4
+    with Image.open(tmp_path / "map.png") as picture:
+        assert picture.size == (1200, 3 * 750)
+    regions = [row for row in json.loads(run(*evaluate, "--by", "ecoregion").stdout) if row["model"] == str(out)]
+    assert [row["name"] for row in regions] == ["Mountains", "Plains"]
+    assert np.average([row["mse"] for row in regions], weights=[row["sites"] for row in regions]) == pytest.approx(
+        ours["mse"]
+    )
+    assert "Cyanocitta stelleri" in run("list", "--model", out, "--lat", 40, "--lon", -107, "--week", "summer").stdout
+    with pytest.raises(rangescope.InputError, match="Not covered"):
+        run("list", "--model", out, "--lat", 40, "--lon", -107, "--week", 2)
+
+
+def test_the_paper_preset_on_satbird_and_on_a_real_sentinel_chip(request, tmp_path):
+    folder, out = write_satbird(tmp_path / "USA_summer"), tmp_path / "paper.safetensors"
+    write_regions(tmp_path / "regions.gpkg", west=-113)
+    (tmp_path / "regions.toml").write_text('[ecoregions]\nfile = "regions.gpkg"\n')
+    options = ["--inputs", tmp_path / "regions.toml"]
+    run("train", "mitree", folder, "--out", out, "--epochs", 2, "--resnet-weights", "random", *options)
+    (scores,) = json.loads(run("evaluate", folder, "--model", out, "--format", "json", *options).stdout)
+    assert 0 < scores["mse"] < 0.25 and scores["top_30"] is not None
+
+    chip = request.getfixturevalue("shared") / "formats/sentinel2/patch_33188.tif"
+    with rasterio.open(chip) as raster:  # it predates the offset
+        write_raster(tmp_path / "image.tif", raster.read([4, 3, 2, 8]) + 1000, raster.crs, raster.transform)
+    for name, bands in (("soil", 8), ("climate", 19)):
+        values = (
+            np.ones((bands, 100, 100), np.float32) * 100 * (np.arange(bands)[:, None, None] + 19 * (name == "soil"))
+            + 25
+        )
+        write_raster(
+            tmp_path / f"{name}.tif",
+            values.astype(np.float32),
+            "EPSG:4326",
+            from_origin(-111.6, 36.8, 1 / 480, 1 / 480),
+        )
+    sections = [
+        f'[{name}]\nfiles = ["{name}.tif"]\nchannels = {list(one.channels)}\n'
+        f"units = {list(one.units)}\nmetres = {one.metres or 1}\n"
+        for name, one in paper.SHAPES.items()
+    ]
+    out.with_suffix(".toml").write_text("".join(sections) + (tmp_path / "regions.toml").read_text(), "utf-8")
+    run("export", "--model", out, "--species", "Species 5", "--bounds", -111.57, 36.66, -111.53, 36.70,
+        "--resolution", 0.005, "--out", tmp_path / "arizona.tif")  # fmt: skip
+    with rasterio.open(tmp_path / "arizona.tif") as raster:
+        values = raster.read(1)
+    assert np.isnan(values[0]).all() and np.isfinite(values[2:6, 2:7]).all() and np.nanstd(values) > 0

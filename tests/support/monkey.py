@@ -1,6 +1,8 @@
 """Random actions on the real window, and a check of what it then shows against the library."""
 
+import multiprocessing
 import random
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -8,9 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from tests.support.waiting import LEFT, NONE, pump, wait_until
 
-from rangescope.layers.catalogue import layer_kinds
-from rangescope.layers.readout import layer_values
-from rangescope.models.opening import open_model
+from rangescope.layers.catalogue import Layer, layer_kinds
 from rangescope_app.worker.messages import AreaRef
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -21,12 +21,37 @@ _KEYS = [
 _KEYS += [(Qt.Key.Key_Up, SHIFT), (Qt.Key.Key_Right, SHIFT), *((getattr(Qt.Key, f"Key_{n}"), CONTROL) for n in "123DK")]
 _SEARCHES = ("swallow", "godwit", "sooty shear", "blackbrd", "Dodo", "emu", "zzzz", "")
 _PLACES = ("Fiji", "Tromso", "Chile", "-89, 0", "0, 180", "Luxembourg", "140, 2")
-_opened = cache(open_model)
+
+
+@cache
+def _opened(source):
+    from rangescope.models.opening import open_model
+
+    return open_model(source)
+
+
+def _layer_values(source, name, species, threshold, lat, lon, week):
+    from rangescope.layers.readout import layer_values
+
+    model = _opened(source)
+    return layer_values(model, Layer.of(model.info, name, species, threshold), lat, lon, [week])[0]
+
+
+def _year_at(source, lat, lon):
+    return _opened(source).evaluator.read(_opened(source).year_latents(lat, lon)).cpu().numpy()
 
 
 class Monkey:
     def __init__(self, window, seed, models):
         self.window, self.session, self.random, self.models = window, window.session, random.Random(seed), models
+
+    def __enter__(self):
+        # The answers come from another process, so that the window's memory can be measured alone.
+        self._library = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        return self
+
+    def __exit__(self, *_):
+        self._library.shutdown()
 
     def act(self, count):
         actions = [self._key] * 4 + [self._click, self._pick_row, self._setting] * 2
@@ -53,8 +78,10 @@ class Monkey:
                 return f"{fault}, in {session.state}"
         listing, state = window.sidebar.table.rows.listing, session.state
         if state.place and not state.area:
-            model, week = _opened(state.model), None if state.tab == "calendar" else session.week
-            year = model.evaluator.read(model.year_latents(*state.place)).cpu().numpy()
+            week = None if state.tab == "calendar" else session.week
+            year = self._library.submit(_year_at, state.model, *state.place).result()
+            if np.isnan(year).any():
+                return "a list is shown for a place that is not covered" if listing else None
             if not np.allclose(listing.values, year[week - 1] if week else year.max(axis=0), atol=1e-3):
                 return "the list is of another place, week or model"
         return None
@@ -67,6 +94,8 @@ class Monkey:
             return "the map is missing or of another view"
         known = np.flatnonzero(np.isfinite(frame.values[0]))
         cells = known[np.argsort(np.abs(frame.values[0].ravel()[known]))][:: -(len(known) // 12 + 1)]
+        if not len(cells):
+            return None
         lat, lon = (one.ravel()[cells] for one in frame.lattice.centres()[:2])
         expected = 0
         for sign, side in zip((1, -1), sides, strict=False):
@@ -75,13 +104,10 @@ class Monkey:
                 if side is self.session.main
                 else (state.comparison.model, state.comparison.species)
             )
-            model = _opened(source)
-            layer = type(side.subject.layer).of(model.info, state.layer, name, state.threshold)
-            expected = expected + sign * layer_values(model, layer, lat, lon, [state.week])[0]
+            asked = source, state.layer, name, state.threshold, lat, lon, self.session.map_week
+            expected = expected + sign * self._library.submit(_layer_values, *asked).result()
         # Counts and classes can tip over where a value lies at the threshold, or a curve is flat.
-        slack = 0.01 * max(1, np.abs(expected).max(initial=0)) + 3 * (
-            state.layer == "richness" or layer.feature is not None
-        )
+        slack = 0.01 * max(1, np.abs(expected).max(initial=0)) + 3 * (state.layer == "richness" or ":" in state.layer)
         wrong = np.abs(frame.values[0].ravel()[cells] - expected) > slack
         return "the map has other values" if wrong.sum() > 4 * (state.layer in ("peak", "seasons")) else None
 

@@ -124,17 +124,22 @@ class Commands:
 
     def _time(self) -> Menu:
         playback = self._window.playback
+
+        def has_weeks() -> bool:
+            return not self._session.season
+
         return Menu("&Time", [
             Command(
                 "&Play", lambda: playback.set_playing(not playback.playing), "Space", checked=lambda: playback.playing,
                 explanation="Play the year (Space)", name="play", icon="mdi6.play", checked_icon="mdi6.pause",
+                enabled=has_weeks,
             ),
-            Command("&Next week", partial(playback.step, 1), "Right"),
-            Command("P&revious week", partial(playback.step, -1), "Left"),
+            Command("&Next week", partial(playback.step, 1), "Right", enabled=has_weeks),
+            Command("P&revious week", partial(playback.step, -1), "Left", enabled=has_weeks),
             Command(
                 "Whole &year", lambda: self._store.update(layer="year" if self._session.week else "range"), "Y",
-                checked=lambda: self._session.week is None, explanation=KINDS["year"].explanation,
-                name="year", short_title="Year",
+                checked=lambda: has_weeks() and self._session.week is None, explanation=KINDS["year"].explanation,
+                name="year", short_title="Year", enabled=has_weeks,
             ),
             None,
             Menu("&Speed", [self._choice(f"{speed} weeks a second", "speed", speed) for speed in _SPEEDS], "speed"),
@@ -183,7 +188,7 @@ class Commands:
             command = self._choice(menu_text(kind.title), "layer", name, explanation=kind.explanation)
             return replace(command, enabled=lambda: name in kinds)
 
-        yield from (choice(name, kind) for name, kind in KINDS.items())
+        yield from (choice(name, kinds.get(name, kind)) for name, kind in KINDS.items())
         if features := [choice(name, kind) for name, kind in kinds.items() if name.startswith(FEATURE_PREFIX)]:
             yield Menu("Predicted environment", lambda: features)
 

@@ -14,7 +14,7 @@ from rangescope_app.worker.messages import Failure, FinerFrame, OtherWeeks, Subj
 
 # A cell's side in pixels
 CELL, RESTING_CELL = 4, 2
-_PREVIEW_CELL, _YEAR_PREVIEW_CELL = 8, 32
+_PREVIEW_CELL, _YEAR_PREVIEW_CELL = 8, 16
 
 _lattice = lru_cache(16)(Viewport.lattice)
 
@@ -68,9 +68,7 @@ class Feed(QObject):
             return
         preview = _lattice(viewport, _PREVIEW_CELL if weekly else _YEAR_PREVIEW_CELL)
         visible.ask(None if self.ready else VisibleFrame(subject, lattice, week, preview))
-        # A layer of the whole year costs 48 weeks, too much to compute four times over.
-        refine = weekly and resting and self.ready
-        finer.ask(FinerFrame(subject, _lattice(viewport, RESTING_CELL), week) if refine else None)
+        finer.ask(FinerFrame(subject, _lattice(viewport, RESTING_CELL), week) if resting and self.ready else None)
         go_on = weekly and not moving
         if self._year_asked.changed(subject, lattice, go_on) or (go_on and not year.request):
             ahead = ALL_WEEKS[week:] + ALL_WEEKS[:week]

@@ -1,14 +1,15 @@
 """Turns the state into requests. It runs after every change and every answer, and asks only for what differs."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from rangescope.arrays import Floats
 from rangescope.errors import RangescopeError
 from rangescope.geo.viewport import Viewport
-from rangescope.layers.answers import Answer, AreaAnswer, HabitatStory, Stronghold
-from rangescope.layers.catalogue import KINDS, Layer
+from rangescope.layers.answers import Answer, AreaAnswer, HabitatStory, InputStory, Stronghold
+from rangescope.layers.catalogue import KINDS, NOT_COVERED, Layer
 from rangescope.models.card import ModelInfo
 from rangescope.species import Species
 from rangescope_app.window.feed import Feed
@@ -51,12 +52,13 @@ class Side(QObject):
     def chosen(self) -> Species | None:
         return self.info.species[self.species] if self.info and self.species is not None else None
 
-    def resolve(self, source: str | None, species: str, state: ViewState) -> None:
+    def resolve(self, source: str | None, species: str, state: ViewState, week: int | None = None) -> None:
+        """`week` is the one that it must cover."""
         if source is None or self.ref is None or self.ref.source != source:
             self.ref = model_ref(source) if source else None
         self.opening.ask(m.OpenModel(self.ref) if self.ref else None)
         self.species = self._find(species)
-        self.subject, self.problem = self._subject(state)
+        self.subject, self.problem = self._subject(state, week)
         self.stronghold.ask(
             m.FindStronghold(self.ref, self.species)
             if state.species_scale and self.ref and self.species is not None
@@ -68,7 +70,7 @@ class Side(QObject):
         self.finding.ask(m.FindSpecies(self.ref, name) if self.ref and self.info and exact is None else None)
         return self.finding.result.row if self.finding.result else exact
 
-    def _subject(self, state: ViewState) -> tuple[m.Subject | None, str | None]:
+    def _subject(self, state: ViewState, week: int | None) -> tuple[m.Subject | None, str | None]:
         failure = self.opening.failure or self.finding.failure
         if failure or not self.ref or not self.info:
             return None, failure.message if failure else None
@@ -76,6 +78,7 @@ class Side(QObject):
             return None, self.finding.result.why_not if self.finding.result else None
         try:
             layer = Layer.of(self.info, state.layer, self.species, state.threshold)
+            self.info.check_covers([week] if week else [])
         except RangescopeError as error:
             return None, str(error)
         return m.Subject(self.ref, layer, layer.masks_sea(self.info, state.mask)), None
@@ -91,6 +94,7 @@ class Session(QObject):
         self.main = self.sides[0]
         self.place: Query[m.PlaceAnswer] = Query(jobs, "place")
         self.habitat: Query[HabitatStory] = Query(jobs, "habitat")
+        self.inputs: Query[InputStory] = Query(jobs, "inputs")
         self.area: Query[m.OpenedArea] = Query(jobs, "area")
         self.in_area: Query[AreaAnswer] = Query(jobs, "in area")
         self.occupancy: Query[Floats] = Query(jobs, "occupancy")
@@ -102,7 +106,7 @@ class Session(QObject):
         self._view_watch, self._picture_watch = Watch(), Watch()
         self.viewport = Viewport(store.state.camera, *self._map_size)
         sources = self.place, self.habitat, self.area, self.in_area, self.occupancy, self.records, self._warm_up
-        for source in (store, *self.sides, *sources):
+        for source in (store, *self.sides, self.inputs, *sources):
             source.changed.connect(self.resolve)
 
     @property
@@ -111,13 +115,32 @@ class Session(QObject):
 
     @property
     def week(self) -> int | None:
-        """The week that answers are for; None while the layer is of the whole year."""
+        """The week that answers are for; None while the layer is of the whole year, or the model of a season."""
         kind = KINDS.get(self.state.layer)
-        return self.state.week if kind is None or kind.weekly else None
+        return self.state.week if (kind is None or kind.weekly) and not self.season else None
+
+    @property
+    def season(self) -> str | None:
+        return self.main.info.season if self.main.info else None
+
+    @property
+    def map_week(self) -> int:
+        """Beside a seasonal model, a weekly one shows the middle of that season."""
+        return self.main.info.weeks[0] if self.main.info and self.season else self.state.week
 
     @property
     def answer(self) -> Answer | None:
-        """For the chosen place or area."""
+        """For the chosen place or area, if the model covers it."""
+        return self._answer if self._answer and self._answer.covered else None
+
+    @property
+    def not_covered(self) -> str | None:
+        if self._answer and not self._answer.covered and self.main.info:
+            return f"The inputs of {self.main.info.card.name} do not reach here, so it has no values."
+        return None
+
+    @property
+    def _answer(self) -> Answer | None:
         if self.in_area.result:
             return self.in_area.result.mean if self.state.area_measure == "mean" else self.in_area.result.highest
         return self.place.result.answer if self.place.result else None
@@ -144,8 +167,20 @@ class Session(QObject):
     def idle(self) -> bool:
         return not (self.jobs.busy or self._still.isActive() or self._rest.isActive())
 
+    def why_no_story(self, story: Query[Any]) -> str | None:
+        """Why the Habitat or Inputs tab is empty, if that needs saying."""
+        if failure := story.failure or self.main.opening.failure:
+            return f"Failed: {failure.message}"
+        if self.main.finding.result and self.main.chosen is None:
+            return self.main.finding.result.why_not
+        return (
+            f"{NOT_COVERED}. {self.not_covered}" if self.not_covered else " " if story.busy or self.place.busy else None
+        )
+
     def ready_weeks(self) -> frozenset[int]:
-        ready = [side.feed.ready_weeks() for side in self.active_sides if side.subject]
+        ready = [
+            side.feed.ready_weeks() for side in self.active_sides if side.subject and side.subject.layer.kind.weekly
+        ]
         return frozenset.intersection(*ready) if ready else frozenset()
 
     def choose_species(self, species: Species) -> None:
@@ -180,7 +215,7 @@ class Session(QObject):
         state, (first, second) = self.state, self.sides
         first.resolve(state.model, state.species, state)
         other = state.comparison
-        second.resolve(other.model if other else None, other.species if other else "", state)
+        second.resolve(other.model if other else None, other.species if other else "", state, self.week)
         self._resolve_answers()
         self._resolve_maps()
         self._warm_up.ask(m.WarmUp(first.ref) if first.ref and first.info else None)
@@ -193,6 +228,10 @@ class Session(QObject):
         inspect = state.tab == "habitat" and info and info.has_habitat_head
         self.habitat.ask(
             m.AskHabitat(ref, *place, species) if inspect and ref and place and species is not None else None
+        )
+        reading = state.tab == "habitat" and self.season and self.answer
+        self.inputs.ask(
+            m.AskInputs(ref, *place, species) if reading and ref and place and species is not None else None
         )
         self.area.ask(m.OpenArea(state.area) if state.area else None)
         area = state.area if self.area.result else None
@@ -213,7 +252,9 @@ class Session(QObject):
         moving = self._still.isActive() or self._dragging
         resting = not (moving or self._playing or self._rest.isActive())
         for side in self.sides:
-            side.feed.show(side.subject, self.viewport, state.week, moving=moving, resting=resting)
+            # A layer of the whole year costs 48 weeks, too much to compute four times over.
+            one_week = bool(side.subject and side.info and (side.subject.layer.kind.weekly or side.info.season))
+            side.feed.show(side.subject, self.viewport, self.map_week, moving=moving, resting=resting and one_week)
 
     def _timer(self, milliseconds: int) -> QTimer:
         timer = QTimer(self, singleShot=True, interval=milliseconds)

@@ -15,6 +15,7 @@ from rangescope.geo.places import Place, describe_place, find_places
 from rangescope.geo.sphere import format_coordinates
 from rangescope.layers import points, regional
 from rangescope.layers.habitat import habitat_story
+from rangescope.layers.inputs import input_story
 from rangescope.layers.readout import layer_values
 from rangescope.layers.tiles import TileCache
 from rangescope.models.model import Model
@@ -69,6 +70,8 @@ class Handlers:
                 yield [layer_values(self._model(one.model), one.layer, *place, ALL_WEEKS)[:, 0] for one in subjects]
             case m.AskHabitat(ref, lat, lon, species):
                 yield habitat_story(self._model(ref), lat, lon, species)
+            case m.AskInputs(ref, lat, lon, species):
+                yield input_story(self._model(ref), lat, lon, species)
             case m.AskPlace(ref, lat, lon):
                 yield m.PlaceAnswer(points.answer_at(self._model(ref), lat, lon), describe_place(lat, lon))
             case m.FindStronghold(ref, species):
@@ -103,6 +106,11 @@ class Handlers:
             and not layer.kind.needs_every_species
             and self._tiles.missing_cells(model, request.lattice, request.week, land_only) < _PREVIEW_ABOVE_CELLS
         )
+        if model.info.season:  # it costs far more a cell, but has only one week
+            quick = (
+                self._tiles.missing_cells(model, request.lattice, model.info.weeks[0], land_only)
+                < _PREVIEW_ABOVE_CELLS / 10
+            )
         if request.preview and not quick:
             yield from self._tiles.frames(model, layer, request.preview, weeks, land_only)
         yield from self._tiles.frames(model, layer, request.lattice, weeks, land_only)
@@ -111,7 +119,8 @@ class Handlers:
 def _warm_up(model: Model) -> Iterator[None]:
     describe_place(0, 0)
     yield
-    points.answer_at(model, 0, 0)
+    if not model.info.season:
+        points.answer_at(model, 0, 0)
     yield
     yield from model.info.species.prepare_search()
 

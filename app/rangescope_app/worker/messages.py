@@ -136,6 +136,11 @@ class AskHabitat(AskPlace):
 
 
 @dataclass(frozen=True)
+class AskInputs(AskPlace):
+    species: int
+
+
+@dataclass(frozen=True)
 class FindStronghold(Request):
     urgency = Urgency.PICTURE
     model: ModelRef

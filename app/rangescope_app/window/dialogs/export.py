@@ -53,6 +53,9 @@ class ExportDialog(QDialog):
         self.sea.setCurrentText(_MASKS[state.mask])
         self.weeks = QLineEdit("1-48")
         self.weeks.setEnabled(layer.kind.weekly)
+        self._all_weeks = session.main.info.weeks
+        if session.season:
+            self.weeks.setText(session.season)
         self.weeks.setToolTip("Such as 22, 1-48, 45-4 or 1-12,40")
         folder = platformdirs.user_documents_path()
         file_name = re.sub(r"\W+", "-", name.lower()).strip("-") + ".tif"
@@ -117,7 +120,7 @@ class ExportDialog(QDialog):
             self._subject.layer,
             Grid.covering(self._extents[extent], resolution),
             str(path.absolute()),
-            choose_weeks(self.weeks.text()),
+            choose_weeks(self.weeks.text()) if self.weeks.isEnabled() else self._all_weeks,
             list(_MASKS)[self.sea.currentIndex()],  # type: ignore[arg-type]
             None if extent in (_VIEW, _WORLD) else self._area,
             self.overwrite.isChecked(),

@@ -27,6 +27,7 @@ class MapCanvas(QWidget):
         self.scene = Scene(Caption())
         self.frame: Frame | None = None  # as last painted
         self._image, self._contour, self._overlay, self._furniture = QImage(), QPainterPath(), QImage(), QImage()
+        self._coverage: QPainterPath | None = None
         self._needs_paint, self._image_watch, self._overlay_watch, self._furniture_watch = (Watch() for _ in range(4))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         session.changed.connect(self._on_change)
@@ -106,6 +107,7 @@ class MapCanvas(QWidget):
             self._image = scale.image(self.frame.values)
             level = scene.outline_at
             self._contour = QPainterPath() if level is None else marks.contour(self.frame.values[0], level)
+            self._coverage = marks.coverage(self.frame.values[0]) if scene.outline_coverage else None
         assert self.frame is not None
         lattice = self.frame.lattice
         (left, top), (rows, columns) = lattice.corner, lattice.shape
@@ -114,6 +116,8 @@ class MapCanvas(QWidget):
         painter.setOpacity(self.session.state.opacity)
         painter.drawImage(box, self._image)
         painter.setOpacity(1)
+        if self._coverage is not None:
+            marks.draw_not_covered(painter, self._coverage, box, lattice.shape, basemap.spec.ink)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         marks.draw_contour(painter, self._contour, box, lattice.shape, basemap.spec.ink)
         painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing, False)

@@ -5,7 +5,7 @@ from typing import Any
 import contourpy
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPolygonF, QTransform
 
 from rangescope.arrays import Floats
 from rangescope.geo.basemap import projected
@@ -26,6 +26,22 @@ def contour(values: Floats, level: float) -> QPainterPath:
     joined = np.ones(len(xy), dtype=bool)
     joined[starts[1:] - 1] = False
     return path_of(xy[:, 0] + 0.5, xy[:, 1] + 0.5, joined)
+
+
+def coverage(values: Floats) -> QPainterPath:
+    """Closed rings around the cells that have a value."""
+    return contour(np.pad(np.isfinite(values), 1).astype(np.float32), 0.5).translated(-1, -1)
+
+
+def draw_not_covered(painter: QPainter, covered: QPainterPath, box: QRectF, shape: tuple[int, int], ink: Theme) -> None:
+    """Hatched, so that it cannot be taken for absence."""
+    across, down = box.width() / shape[1], box.height() / shape[0]
+    edge = QTransform(across, 0, 0, down, box.left(), box.top()).map(covered)
+    outside = QPainterPath(edge)
+    outside.addRect(box)
+    painter.fillPath(outside, QBrush(colour(ink.coast, 0.45), Qt.BrushStyle.BDiagPattern))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.strokePath(edge, hairline(ink.muted))
 
 
 def draw_contour(painter: QPainter, path: QPainterPath, box: QRectF, shape: tuple[int, int], ink: Theme) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rangescope.layers.frames import Frame
 from rangescope.models.card import NOT_STATED
+from rangescope.weeks import week_span
 from rangescope_app.window.map.colours import ColourScale, difference_scale, scale_for
 from rangescope_app.window.session import Session, Side
 
@@ -29,6 +30,7 @@ class Scene:
     land_only: bool = True
     outline_at: float | None = None
     out_of_step: bool = False  # one half of a difference has reached a new week, and the other has not yet
+    outline_coverage: bool = False
 
 
 def scene_for(session: Session, side: Side) -> Scene:
@@ -44,6 +46,10 @@ def scene_for(session: Session, side: Side) -> Scene:
     outlined = state.outline and len(sides) == 1 and side.subject.layer.kind.scale == "value"
     if outlined:
         notes.append(f"Outline: the threshold, {state.threshold:g}")
+    if seasonal := any(one.info and one.info.season for one in sides):
+        notes.append("Hatched: not covered by the model")
+    if session.season and any(one.subject and one.subject.layer.kind.weekly for one in sides):
+        notes.append(f"The weekly model shows {week_span(session.map_week)}")
     if side is session.main and session.records.result:
         notes.append("Dots: your records" + ("; the small ones are of other weeks" if session.week else ""))
     frames = tuple(frame for one in sides if (frame := one.feed.frame))
@@ -52,7 +58,8 @@ def scene_for(session: Session, side: Side) -> Scene:
         frames if len(frames) == len(sides) else (),
         any(one.subject and one.subject.land_only for one in sides),
         state.threshold if outlined else None,
-        len({frame.week for frame in frames}) > 1,
+        len({frame.week for frame in frames} - {None}) > 1,
+        seasonal,
     )
 
 

@@ -7,9 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
 
-from rangescope.models.catalogue import SHIPPED
 from rangescope.species import Species
-from rangescope.weeks import week_label
+from rangescope.weeks import season_label, week_label
 from rangescope_app.window.panels.search import SearchBox
 from rangescope_app.window.panels.timeline import WeekSlider
 from rangescope_app.window.playback import Playback
@@ -17,11 +16,12 @@ from rangescope_app.window.session import Session, Side
 from rangescope_app.window.widgets import MenuButton, button, label, row, tip
 from rangescope_app.worker.messages import SearchPlaces, SearchSpecies
 
+_SHIPPED_TITLES = {"starter": "Starter", "mitree": "MiTREE"}
 COMPARISON_MODES = {False: "Side by side", True: "Difference"}
 
 
 def model_title(source: str) -> str:
-    return source.title() if source in SHIPPED else Path(source).name
+    return _SHIPPED_TITLES.get(source) or Path(source).name
 
 
 class TopBar(QWidget):
@@ -113,5 +113,7 @@ class TimeBar(QWidget):
         layout.addWidget(row(*controls, margins=(12, 4), name="footer"))
 
     def _refresh(self) -> None:
-        self.week.setText(week_label(self._session.week) if self._session.week else "The whole year")
+        week, season = self._session.week, self._session.season
+        self.week.setText(week_label(week) if week else season_label(season).title() if season else "The whole year")
+        self.slider.setEnabled(not season)
         self._speed.set_title(f"{self._session.state.speed}/s")

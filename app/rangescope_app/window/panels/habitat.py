@@ -73,15 +73,10 @@ class HabitatPanel(QScrollArea):
 
     def _why_empty(self) -> str:
         session, info = self._session, self._session.main.info
-        if failure := session.habitat.failure or session.main.opening.failure:
-            return f"Failed: {failure.message}"
         if info and not info.has_habitat_head:
             return f"{info.card.name} {NO_HABITAT_HEAD}"
-        if session.main.finding.result and session.main.chosen is None:
-            return session.main.finding.result.why_not
-        return (
-            "" if session.habitat.busy else "Click one place on the map to see how much habitat shapes its prediction."
-        )
+        hint = "Click one place on the map to see how much habitat shapes its prediction."
+        return session.why_no_story(session.habitat) or hint
 
     def _use_starter(self) -> None:
         self._session.store.update(model=STARTER)

@@ -5,7 +5,9 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QStackedWidget, QTabBar, 
 
 from rangescope.exports.rankings import as_delimited, ranking_rows
 from rangescope.geo.sphere import format_coordinates
+from rangescope.layers.catalogue import NOT_COVERED
 from rangescope_app.window.panels.habitat import HabitatPanel
+from rangescope_app.window.panels.inputs import InputsPanel
 from rangescope_app.window.panels.species_rows import Listing
 from rangescope_app.window.panels.species_table import SpeciesTable
 from rangescope_app.window.panels.threshold import ThresholdControl
@@ -20,7 +22,8 @@ TABS = ("ranking", "calendar", "habitat")
 MEASURES = {"mean": "Area mean", "highest": "Best place"}
 # Nobody can read a list that changes faster, and the map needs the time.
 _WEEK_REFRESH_MS = 125
-_HINT = "Click anywhere on the map to see\nthe species expected there.\n\nPress Space to play the year."
+_HINT = "Click anywhere on the map to see\nthe species expected there."
+_PLAY_HINT = "\n\nPress Space to play the year."
 
 
 class Sidebar(QWidget):
@@ -32,7 +35,7 @@ class Sidebar(QWidget):
         self.threshold = ThresholdControl(session.store)
         self.ranking = SpeciesTable("Ranking", ("rank", "species", "value", "year", "gate"))
         self.calendar = SpeciesTable("Calendar", ("species", "bars", "stay"))
-        self.habitat, self.verdict = HabitatPanel(session), Verdict(session)
+        self.habitat, self.inputs, self.verdict = HabitatPanel(session), InputsPanel(session), Verdict(session)
         self.hint, self._pages = label(muted=True, wrap=True), QStackedWidget()
         self._footer = row((self.verdict, 1), name="footer")
         self._lay_out()
@@ -49,7 +52,7 @@ class Sidebar(QWidget):
 
     @property
     def table(self) -> SpeciesTable:
-        return self.calendar if self._session.state.tab == "calendar" else self.ranking
+        return self.calendar if self._session.state.tab == "calendar" and not self._session.season else self.ranking
 
     @property
     def settled(self) -> bool:
@@ -84,7 +87,7 @@ class Sidebar(QWidget):
         self.filter.setClearButtonEnabled(True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setMargin(24)
-        for page in (self.ranking, self.calendar, self.habitat, self.hint):
+        for page in (self.ranking, self.calendar, self.habitat, self.inputs, self.hint):
             self._pages.addWidget(page)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 10, 0, 0)
@@ -101,7 +104,16 @@ class Sidebar(QWidget):
         session, state, main = self._session, self._session.state, self._session.main
         for chart in (self.verdict.chart, self.habitat.chart):
             chart.mark(session.week)
-        queries = session.place, session.habitat, session.area, session.occupancy, main.finding, main.opening
+        queries = (
+            session.place,
+            session.habitat,
+            session.inputs,
+            session.area,
+            session.in_area,
+            session.occupancy,
+            main.finding,
+            main.opening,
+        )
         chosen = (
             state.but(week=1, camera=None),
             self.filter.text(),
@@ -118,7 +130,9 @@ class Sidebar(QWidget):
     def _refresh(self) -> None:
         session, state, info, answer = self._session, self._session.state, self._session.main.info, self._session.answer
         self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(TABS.index(state.tab))
+        self.tabs.setTabVisible(TABS.index("calendar"), not session.season)
+        self.tabs.setTabText(TABS.index("habitat"), "Inputs" if session.season else "Habitat")
+        self.tabs.setCurrentIndex(0 if session.season and state.tab == "calendar" else TABS.index(state.tab))
         self.tabs.blockSignals(False)
         self.measure.setVisible(state.area is not None)
         self.measure.set_title(MEASURES[state.area_measure])
@@ -127,6 +141,7 @@ class Sidebar(QWidget):
         if self._rows_watch.changed(week, state.threshold, state.language, self.filter.text(), same=(table, answer)):
             listing = Listing(info.species, answer, week, state.threshold, state.language) if info and answer else None
             table.rows.show(listing, self.filter.text())
+            self.ranking.setColumnHidden(3, session.season is not None)
             self.ranking.setColumnHidden(4, answer is None or answer.gate is None)
             if self._answer_watch.changed(same=(answer,)):
                 table.scrollToTop()
@@ -134,16 +149,17 @@ class Sidebar(QWidget):
         self._show_heading(table.rows.listing)
         asked = bool(state.place or state.area)
         failure = session.answer_failure
-        self.hint.setText(
-            f"Failed: {failure.message}" if failure else "Working…" if state.area else "" if asked else _HINT
-        )
-        self._pages.setCurrentWidget(self.habitat if state.tab == "habitat" else table if answer else self.hint)
+        waiting = "Working…" if state.area else "" if asked else _HINT + _PLAY_HINT * (not session.season)
+        self.hint.setText(f"Failed: {failure.message}" if failure else NOT_COVERED if session.not_covered else waiting)
+        inspector = self.inputs if session.season else self.habitat
+        self._pages.setCurrentWidget(inspector if state.tab == "habitat" else table if answer else self.hint)
         self._footer.setVisible(asked and state.tab != "habitat")
-        (self.habitat if state.tab == "habitat" else self.verdict).refresh()
+        (inspector if state.tab == "habitat" else self.verdict).refresh()
 
     def _show_heading(self, listing: Listing | None) -> None:
         session, state = self._session, self._session.state
-        count = f" · {listing.expected:,} species {'this week' if listing.week else 'in the year'}" if listing else ""
+        period = "this week" if listing and listing.week else f"in {session.season or 'the year'}"
+        count = f" · {listing.expected:,} species {period}" if listing else ""
         if state.area:
             area = session.area.result
             title, subtitle = (area.name, f"{area.km2:,.0f} km²{count}") if area else ("Area", "")

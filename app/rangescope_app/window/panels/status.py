@@ -44,18 +44,16 @@ class StatusBar(QStatusBar):
         if not (still_relevant and self._probe.busy):
             self._probe.ask(wanted)
         opened, ready = session.main.opening.result, len(session.ready_weeks())
-        weeks = (
-            f"{ready}/{WEEKS} weeks" if session.week else "Ready" if session.picture_ready else "Computing the year…"
-        )
+        weeks = f"{ready}/{WEEKS} weeks" if session.week else "Ready" if session.picture_ready else "Computing…"
         self.progress.setText(
             f"{opened.device.upper()}  ·  {weeks if subjects else 'Nothing mapped'}" if opened else ""
         )
 
     def _show(self, probe: Probe, years: list[Floats]) -> None:
         sides = [side for side in self._session.active_sides if side.subject]
-        week = self._session.week or 1
+        week = self._session.map_week
         values = [
-            subject.layer.format(side.info, float(year[week - 1]))
+            subject.layer.format(side.info, float(year[week - 1 if len(year) > 1 else 0]))
             for side, subject, year in zip(sides, probe.subjects, years, strict=True)
             if side.info
         ]

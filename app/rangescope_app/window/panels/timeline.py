@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSlider
 
-from rangescope.weeks import ALL_WEEKS, MONTHS, WEEKS, week_label
+from rangescope.weeks import ALL_WEEKS, MONTHS, SEASONS, WEEKS, week_label
 from rangescope_app.window.painting import CENTRE, draw_text, pen
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
@@ -42,13 +42,15 @@ class WeekSlider(QSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, week, ready = THEMES[self._session.state.theme], self._session.week, self._session.ready_weeks()
+        if season := self._session.season:
+            ready = frozenset(SEASONS[season])
         tints, step = (colour(theme.rule), colour(theme.accent, 0.55)), self._week_width
         with QPainter(self) as painter:
             for one in ALL_WEEKS:
                 left, right = (round(_INSET + edge * step) for edge in (one - 1, one))
                 painter.fillRect(left, _TRACK_Y - 3, right - left - (1 if one % 4 else 4), 6, tints[one in ready])
             for month, name in enumerate(MONTHS):
-                now = week is not None and (week - 1) // 4 == month
+                now = (week - 1) // 4 == month if week else bool(season) and 4 * month + 1 in ready
                 box = QRectF(_INSET + 4 * month * step, 24, 4 * step - 4, 16)
                 draw_text(painter, box, name, font(13, bold=now), theme.text if now else theme.muted, CENTRE)
             if week:
@@ -67,7 +69,9 @@ class WeekSlider(QSlider):
 
     def _on_change(self) -> None:
         state = self._session.state
-        if self._watch.changed(state.week, self._session.week, self._session.ready_weeks(), state.theme):
+        if self._watch.changed(
+            state.week, self._session.week, self._session.ready_weeks(), state.theme, self._session.season
+        ):
             self.blockSignals(True)
             self.setValue(state.week)
             self.blockSignals(False)

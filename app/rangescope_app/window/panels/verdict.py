@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from rangescope.layers.catalogue import format_value
+from rangescope.layers.catalogue import NOT_COVERED, format_value
 from rangescope.weeks import week_span
 from rangescope_app.window.panels.chart import Curve, YearChart
 from rangescope_app.window.session import Session
@@ -32,7 +32,10 @@ class Verdict(QWidget):
         self.title.setText(title)
         self.detail.setText(detail)
         answer, occupancy, theme = session.answer, session.occupancy.result, THEMES[state.theme]
-        if not self._watch.changed(species, state.threshold, state.area, theme, same=(answer, occupancy)):
+        self.chart.setVisible(not session.season)
+        if session.season or not self._watch.changed(
+            species, state.threshold, state.area, theme, same=(answer, occupancy)
+        ):
             return
         if state.area and occupancy is not None and session.area.result:
             self.chart.plot([Curve(occupancy, theme.accent, filled=True)], theme, session.area.result.km2)
@@ -49,6 +52,8 @@ class Verdict(QWidget):
         species, chosen, answer = session.main.species, session.main.chosen, session.answer
         if failure := session.answer_failure or session.occupancy.failure:
             return "Failed: there is no value", failure.message
+        if session.not_covered:
+            return NOT_COVERED, session.not_covered
         if session.main.finding.result and chosen is None:
             return (
                 "Not in this model",
@@ -58,12 +63,18 @@ class Verdict(QWidget):
             return "", ""
         standing = answer.standing(species, week)
         title = f"{chosen.name_in(state.language)}: {'expected' if standing.value >= state.threshold else 'unlikely'}"
-        detail = f"{format_value(standing.value)} {'this week' if week else 'at best'}, rank {standing.rank:,}. "
-        detail += f"Best {week_span(standing.best_week)}, at {format_value(standing.best_value)}."
+        when = f"in {session.season}" if session.season else "this week" if week else "at best"
+        detail = f"{format_value(standing.value)} {when}, rank {standing.rank:,}."
+        if not session.season:
+            detail += f" Best {week_span(standing.best_week)}, at {format_value(standing.best_value)}."
         occupancy, area = session.occupancy.result, session.area.result
         if occupancy is not None and area:
             km2 = occupancy[week - 1] if week else occupancy.max()
-            detail += f"\nIt occupies {float(f'{km2:.3g}'):,.0f} km² ({km2 / area.km2:.0%}). Through the year, in km²:"
+            detail += f"\nIt occupies {float(f'{km2:.3g}'):,.0f} km² ({km2 / area.km2:.0%})."
+            covered = session.in_area.result.km2 / area.km2 if session.in_area.result else 1
+            detail += (
+                f" The model covers {covered:.0%} of the area." if session.season else " Through the year, in km²:"
+            )
         elif 1e-4 <= standing.value < state.threshold and not state.area:
             detail += f"\nIt would be listed at a threshold of {_round_down(standing.value):g}."
         return title, detail
