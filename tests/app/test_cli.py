@@ -194,3 +194,10 @@ def test_the_paper_preset_on_satbird_and_on_a_real_sentinel_chip(request, tmp_pa
     with rasterio.open(tmp_path / "arizona.tif") as raster:
         values = raster.read(1)
     assert np.isnan(values[0]).all() and np.isfinite(values[2:6, 2:7]).all() and np.nanstd(values) > 0
+
+
+def test_inputs_shows_sizes_and_licences_and_fetches_nothing_unless_agreed(landscape, tmp_path):
+    arguments = ["inputs", "--sites", str(landscape.with_name("survey.csv")), "--out", str(tmp_path / "inputs")]
+    result = CliRunner().invoke(app, arguments, input="n\n")
+    assert result.exit_code == 1 and " MB" in result.stderr and "non-commercial" in result.stderr
+    assert not any(tmp_path.iterdir())

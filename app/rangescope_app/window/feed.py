@@ -31,7 +31,8 @@ class Feed(QObject):
         self._week: int | None = None
         self._year_asked = Watch()
         self._queries: list[Query[Frame]] = [Query(jobs, f"{name} {part}") for part in ("visible", "finer", "year")]
-        for query in self._queries[::2]:
+        self._visible, self._finer, self._year = self._queries
+        for query in (self._visible, self._year):
             query.answered.connect(self._on_frame)
         for query in self._queries:
             query.changed.connect(self.changed)
@@ -39,12 +40,12 @@ class Feed(QObject):
     @property
     def frame(self) -> Frame | None:
         """The week's frame or, for the moment until it comes, the last one of the same subject."""
-        self._shown = None if self.failure else self._queries[1].result or self._frames.get(self._week, self._shown)
+        self._shown = None if self.failure else self._finer.result or self._frames.get(self._week, self._shown)
         return self._shown
 
     @property
     def failure(self) -> Failure | None:
-        return self._queries[0].failure
+        return self._visible.failure
 
     @property
     def ready(self) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
+from rangescope.layers.catalogue import KINDS
 from rangescope.models.catalogue import SHIPPED, STARTER
 from rangescope_app.window.requirements import check_qt
 from rangescope_app.worker.process import WorkerProcess
@@ -50,13 +51,11 @@ def run(
         signal.signal(number, lambda *_: window.close())
     window.show()
     try:
+        _wait(window, lambda: not (window.session.main.opening.busy or window.session.main.finding.busy))
+        _check_start(window, changes)
+        _wait(window, lambda: bool(screenshot) and window.finished_drawing)
         if screenshot:
-            _wait(window, lambda: window.finished_drawing)
             _save_picture(window, screenshot, overwrite)
-        else:
-            _wait(window, lambda: not (window.session.main.opening.busy or window.session.main.finding.busy))
-            _check_start(window, changes)
-            _wait(window, lambda: False)
     finally:
         sys.excepthook = sys.__excepthook__
         window.close()
@@ -82,6 +81,8 @@ def _check_start(window: "MainWindow", changes: dict[str, Any]) -> None:
     if main.problem and blamed in changes:
         window.settings_path = None  # or the mistake would come back at the next launch
         raise InputError(main.problem)
+    if main.info and main.species is None and "model" in changes:
+        window.session.store.update(species=main.info.species[0].scientific_name)
     if failure := main.opening.failure:
         window.session.store.update(model=STARTER, layer="range")
         window.banner.tell(f"{failure.message} The starter is open instead.")
@@ -104,6 +105,8 @@ def _changed(view: "ViewState", changes: dict[str, Any]) -> "ViewState":
         camera = fields.get("camera", view.camera)
         hidden = camera.zoom or camera.projection == "globe"
         fields |= {"area": None, "camera": camera.centred(*fields["place"]) if hidden else camera}
+    if fields.get("layer", "").lower() in KINDS:
+        fields["layer"] = fields["layer"].lower()
     if "model" in fields and fields["model"] not in SHIPPED:
         fields["model"] = str(Path(fields["model"]).expanduser().resolve())
     if fields.keys() & {"model", "species"}:

@@ -59,11 +59,8 @@ class Side(QObject):
         self.opening.ask(m.OpenModel(self.ref) if self.ref else None)
         self.species = self._find(species)
         self.subject, self.problem = self._subject(state, week)
-        self.stronghold.ask(
-            m.FindStronghold(self.ref, self.species)
-            if state.species_scale and self.ref and self.species is not None
-            else None
-        )
+        ref = self.ref if state.species_scale else None
+        self.stronghold.ask(m.FindStronghold(ref, self.species) if ref and self.species is not None else None)
 
     def _find(self, name: str) -> int | None:
         exact = self.info.species.row_of(name) if self.info else None
@@ -173,9 +170,9 @@ class Session(QObject):
             return f"Failed: {failure.message}"
         if self.main.finding.result and self.main.chosen is None:
             return self.main.finding.result.why_not
-        return (
-            f"{NOT_COVERED}. {self.not_covered}" if self.not_covered else " " if story.busy or self.place.busy else None
-        )
+        if self.not_covered:
+            return f"{NOT_COVERED}. {self.not_covered}"
+        return "Working…" if story.busy or self.place.busy else None
 
     def ready_weeks(self) -> frozenset[int]:
         ready = [
@@ -225,21 +222,14 @@ class Session(QObject):
         state, info, species = self.state, self.main.info, self.main.species
         ref, place = self.main.ref if info else None, None if state.area else state.place
         self.place.ask(m.AskPlace(ref, *place) if ref and place else None)
-        inspect = state.tab == "habitat" and info and info.has_habitat_head
-        self.habitat.ask(
-            m.AskHabitat(ref, *place, species) if inspect and ref and place and species is not None else None
-        )
-        reading = state.tab == "habitat" and self.season and self.answer
-        self.inputs.ask(
-            m.AskInputs(ref, *place, species) if reading and ref and place and species is not None else None
-        )
+        inspected = (ref, *place, species) if state.tab == "habitat" and ref and place and species is not None else None
+        self.habitat.ask(m.AskHabitat(*inspected) if inspected and info and info.has_habitat_head else None)
+        self.inputs.ask(m.AskInputs(*inspected) if inspected and self.season and self.answer else None)
         self.area.ask(m.OpenArea(state.area) if state.area else None)
         area = state.area if self.area.result else None
         self.in_area.ask(m.AskArea(ref, area) if ref and area else None)
-        occupancy = (
-            m.AskOccupancy(ref, area, species, state.threshold) if ref and area and species is not None else None
-        )
-        self.occupancy.ask(occupancy)
+        occupied = (ref, area, species) if ref and area and species is not None else None
+        self.occupancy.ask(m.AskOccupancy(*occupied, state.threshold) if occupied else None)
         self.records.ask(m.FindRecords(state.records, self.main.chosen) if state.records and info else None)
 
     def _resolve_maps(self) -> None:

@@ -59,7 +59,11 @@ class YearChart(QWidget):
         if threshold is not None:
             self._plot.addLine(y=threshold, pen=pyqtgraph.mkPen(theme.muted, style=Qt.PenStyle.DotLine))
         for values, tint, filled, dashed in curves:
-            line = pyqtgraph.mkPen(tint, width=1.8, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+            line = pyqtgraph.mkPen(
+                tint,
+                width=1.8 * self.devicePixelRatioF(),
+                style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine,
+            )
             fill = {"fillLevel": 0, "brush": colour(tint, 0.16)} if filled else {}
             # The year is a circle, so each end runs on into the other.
             weeks, wrapped = np.array([0, *ALL_WEEKS, WEEKS + 1]), np.r_[values[-1], values, values[0]]
