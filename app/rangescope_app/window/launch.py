@@ -29,6 +29,7 @@ def run(
     """`changes` are fields of the view that the command line gave. One that proves bad ends the run with its error."""
     if screenshot:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")  # it complains of having no window manager
     check_qt()
     from PySide6.QtWidgets import QApplication
 

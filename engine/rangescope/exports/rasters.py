@@ -1,5 +1,6 @@
 """Cloud-Optimised GeoTIFFs, written window by window."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +14,7 @@ from rasterio.errors import RasterioError
 from rasterio.transform import from_origin
 from rasterio.windows import Window
 
+from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.files import AnyPath, atomic_write
 from rangescope.geo.areas import Area
@@ -59,7 +61,7 @@ def export_raster(
         try:
             with rasterio.open(plain, "w", **_profile(grid, len(bands))) as raster:
                 _describe(raster, model.info, layer, bands, land_only, area)
-                _fill(raster, model, layer, grid, weeks, land_only, area, progress)
+                checksums = _fill(raster, model, layer, grid, weeks, land_only, area, progress)
             rasterio.shutil.copy(
                 plain,
                 draft,
@@ -72,6 +74,7 @@ def export_raster(
                 num_threads="all_cpus",
                 overview_resampling="nearest" if layer.kind.scale in ("week", "seasons") else "average",
             )
+            _verify(draft, checksums)
         except (RasterioError, CPLE_BaseError) as error:
             raise OSError(str(error.__cause__ or error)) from error
         progress(1.0)
@@ -106,7 +109,9 @@ def _fill(
     land_only: bool,
     area: Area | None,
     progress: Callable[[float], None],
-) -> None:
+) -> list[tuple[Window, int]]:
+    """Gives a checksum of each window that it writes."""
+
     def wanted(part: Grid) -> Any:
         cells = touches_area(part, area) if area else np.ones(part.shape, dtype=bool)
         return cells & touches_land(part) if land_only and cells.any() else cells
@@ -122,16 +127,30 @@ def _fill(
         done += cells
         progress(0.95 * done / total)
 
-    any_covered = False
+    any_covered, checksums = False, []
     for row, column, part, bits in windows:
         cells = np.flatnonzero(np.unpackbits(bits, count=part.size))
         lat, lon = part.centres()
         values = np.full((raster.count, part.size), np.nan, dtype=np.float32)
         values[:, cells] = layer_values(model, layer, lat[cells], lon[cells], weeks, advance)
-        raster.write(values.reshape(-1, *part.shape), window=Window(column, row, part.columns, part.rows))
+        window = Window(column, row, part.columns, part.rows)
+        raster.write(values.reshape(-1, *part.shape), window=window)
+        checksums.append((window, _checksum(values)))
         any_covered |= not np.isnan(values[0]).all()
     if not any_covered:
         raise InputError("Not covered: the model's inputs reach none of those cells. Check the box.")
+    return checksums
+
+
+def _verify(path: Path, checksums: list[tuple[Window, int]]) -> None:
+    """When the disk fills, GDAL can leave a file short without raising anything."""
+    with rasterio.open(path, num_threads="all_cpus") as raster:
+        if any(_checksum(raster.read(window=window)) != expected for window, expected in checksums):
+            raise OSError("it did not read back as it was written")
+
+
+def _checksum(values: Floats) -> int:
+    return zlib.crc32(values.data)
 
 
 def _describe(

@@ -1,6 +1,9 @@
+import os
+
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from numpy.testing import assert_allclose
 
 import rangescope
@@ -83,3 +86,16 @@ def test_cancelling_or_bad_input_leaves_the_earlier_file(starter, tmp_path):
     with pytest.raises(InputError, match="Every cell would be masked"):
         starter.export(path, "barswa", Grid.from_bounds(-45, 30, -40, 35, 1), overwrite=True)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier"
+
+
+def test_a_raster_that_a_full_disk_cut_short_is_never_kept(starter, tmp_path, monkeypatch):
+    copy = rasterio.shutil.copy
+
+    def copy_and_lose_the_end(source, target, **options):
+        copy(source, target, **options)
+        os.truncate(target, target.stat().st_size - 2000)
+
+    monkeypatch.setattr(rasterio.shutil, "copy", copy_and_lose_the_end)
+    with pytest.raises(RangescopeError, match="has room"):
+        starter.export(tmp_path / "range.tif", "barswa", FIJI, mask="none")
+    assert not any(tmp_path.iterdir())
