@@ -192,7 +192,7 @@ def random_actions(count):
             for done in range(50, count + 1, 50):
                 monkey.act(50)
                 fault = monkey.staleness()
-                ours, theirs = (process.memory_info().rss / 1e6 for process in processes)
+                ours, theirs = (process.memory_full_info().pss / 1e6 for process in processes)
                 print(
                     f"{done:>5} actions: window {ours:.0f} MB, worker {theirs:.0f} MB, {fault or 'no fault'}",
                     flush=True,

@@ -45,7 +45,7 @@ def _work(inbox: Any, outbox: Any, device: str) -> None:
         os.nice(5)
     # oneDNN keeps a kernel and its buffers for each size of block, and a map's blocks come in every size.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "48")
+        os.environ.setdefault(cache, "32")
     from rangescope_app.worker.server import Server
 
     Server(inbox, outbox, device).serve()

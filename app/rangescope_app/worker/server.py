@@ -1,8 +1,11 @@
 """The worker's scheduler. Jobs run in small steps, the most urgent first, and the newest request on a channel wins."""
 
+import ctypes
 import os
+import platform
 import signal
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +15,8 @@ from typing import Any, NamedTuple
 from rangescope.errors import RangescopeError
 from rangescope_app.worker.messages import Done, Envelope, Export, Failure, Request, Urgency
 
+_TRIM_SECONDS = 1
+
 
 class _Superseded(Exception):
     """Raised inside a job that nobody waits for any more."""
@@ -20,6 +25,14 @@ class _Superseded(Exception):
 class _Job(NamedTuple):
     urgency: Urgency
     steps: Iterator[None]
+
+
+def _keep_returning_memory() -> None:
+    """glibc holds on to what is freed between lasting blocks, which here comes to hundreds of megabytes."""
+    trim = ctypes.CDLL(None).malloc_trim
+    while True:
+        time.sleep(_TRIM_SECONDS)
+        trim(0)
 
 
 class Server:
@@ -34,6 +47,8 @@ class Server:
     def serve(self) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window decides when to stop
         threading.Thread(target=self._listen, daemon=True).start()
+        if platform.libc_ver()[0] == "glibc":
+            threading.Thread(target=_keep_returning_memory, daemon=True).start()
         from rangescope_app.worker.handlers import Handlers
 
         handle = Handlers(self._device).handle
