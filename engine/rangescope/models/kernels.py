@@ -128,8 +128,10 @@ def self_attention(qkv: Tensor, heads: int, *, paired: bool = False) -> Tensor:
     On a CPU a dozen tokens cost mostly overhead, so `paired` joins sequences in twos, with a mask between them.
     """
     count, tokens, _ = qkv.shape
-    mask = None
-    if paired and count % 2 == 0 and qkv.device.type == "cpu":
+    mask, paired = None, paired and count > 1 and qkv.device.type == "cpu"
+    if paired and count % 2:
+        return torch.cat([self_attention(qkv[:-1], heads, paired=True), self_attention(qkv[-1:], heads)])
+    if paired:
         qkv, mask = qkv.reshape(count // 2, 2 * tokens, -1), torch.block_diag(*torch.ones(2, tokens, tokens)).log()
     query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
     return (

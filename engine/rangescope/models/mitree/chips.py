@@ -26,7 +26,8 @@ class Chips:
         """Places that lie in an ecoregion, and have at least half of every channel's chip."""
         checks = [] if self.ecoregions is None else [self.ecoregions != ""]
         for chips in self.rasters.values():
-            missing = torch.from_numpy(chips).flatten(2).isnan().sum(dim=2).amax(dim=1).numpy()
+            gaps = np.isnan(chips)
+            missing = gaps.sum(axis=(2, 3)).max(axis=1) if gaps.any() else np.zeros(len(chips))
             checks.append(missing <= chips.shape[2] ** 2 * (1 - _LEAST_KNOWN_SHARE))
         return np.asarray(np.all(checks, axis=0))
 

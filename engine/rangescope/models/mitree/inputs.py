@@ -18,7 +18,6 @@ from rangescope.models.mitree.chips import Chips, misfit
 from rangescope.models.mitree.config import CLIMATE, IMAGE, RASTERS, SOIL, MitreeConfig, RasterShape
 
 FORMAT_VERSION = 1
-LEVELS = ("I", "II", "III", "IV")
 _DEFAULT_SIZES = {IMAGE: 64, SOIL: 4, CLIMATE: 1}
 _EPA_FIELDS = {"I": "NA_L1CODE", "II": "NA_L2CODE", "III": "US_L3CODE", "IV": "US_L4CODE"}
 MAX_TILES = 200_000
