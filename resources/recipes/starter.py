@@ -139,6 +139,8 @@ def build(shared: Path) -> None:
         measures.gate_spread(model, lat, lon, week),
     )
 
+    print("Songbirds over 500 km from ice-free land", measures.stray_songbirds(model))
+
     compared = "; ".join(f"{SURVEY_NAMES[name]} {ours:.3f} ({theirs:.3f})" for name, (ours, theirs) in auc.items())
     card = replace(
         CARD,

@@ -5,8 +5,10 @@ import torch
 from shapely import STRtree, points
 from sources import natural_earth
 
+from rangescope import taxonomy
 from rangescope.geo.land import distance_km
-from rangescope.layers.points import explain, predict
+from rangescope.geo.sphere import even_points
+from rangescope.layers.points import explain, predict, predict_year
 from rangescope.models.model import Model
 from rangescope.training.teachers import Teachers
 from rangescope.weeks import ALL_WEEKS, WEEKS
@@ -55,3 +57,14 @@ def gate_spread(model: Model, lat: np.ndarray, lon: np.ndarray, week: np.ndarray
     """The 5th, 50th and 95th percentiles of the gate, over species that reach 0.03."""
     gates = explain(model, lat, lon, week).gate[predict(model, lat, lon, week) >= 0.03]
     return np.percentile(gates, (5, 50, 95)).tolist()
+
+
+def stray_songbirds(model: Model) -> dict[str, float]:
+    """Each place's highest songbird in any week, far out at sea and deep in the ice sheets."""
+    names = list(taxonomy.birds())
+    passerines = set(names[names.index("Acanthisitta chloris") :])
+    songbirds = [one.scientific_name in passerines for one in model.info.species]
+    lat, lon = even_points(3000)
+    remote = distance_km(lat, lon, "ice_free_land") > 500
+    highest = predict_year(model, lat[remote], lon[remote])[:, songbirds].max(axis=1)
+    return {"places": len(highest), "reaching 0.03": int((highest >= 0.03).sum()), "highest": float(highest.max())}

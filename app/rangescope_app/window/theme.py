@@ -92,7 +92,6 @@ def style_sheet(t: Theme) -> str:
         QStatusBar {{ border-top: 1px solid {t.rule}; }}
         QStatusBar::item {{ border: none; }}
         QToolTip {{ background: {t.surface}; color: {t.text}; border: 1px solid {t.rule}; padding: 6px; }}
-        QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
         QLabel[muted="true"] {{ color: {t.muted}; }}
         #bar {{ border-bottom: 1px solid {t.rule}; }}
         #footer {{ border-top: 1px solid {t.rule}; }}
@@ -106,6 +105,7 @@ def style_sheet(t: Theme) -> str:
         QPushButton, QToolButton {{
             background: {t.surface}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 10px;
         }}
+        QPushButton {{ icon-size: 0; }}
         QToolButton[square="true"] {{ padding: 4px; }}
         QPushButton:hover, QToolButton:hover {{ background: {t.raised}; }}
         QPushButton:focus, QToolButton:focus, QPushButton:default {{ border-color: {t.accent}; }}
