@@ -2,7 +2,7 @@
 
     python resources/recipes/starter.py ../shared
 
-It takes about an hour and a half on one core, and resumes if it was interrupted. `--ablation` instead trains two short
+It takes under two hours on one core, and resumes if it was interrupted. `--ablation` instead trains two short
 runs, with and without the habitat head, and scores both in regions that neither saw.
 """
 
@@ -44,6 +44,8 @@ SETTINGS = Settings(
     correct_effort=True,
     split=SpatialSplit(share=0.01, block_degrees=0.25),
 )
+# A second stage spends the network's last capacity on the top of each list. The routes' weight rises to keep their say.
+FINISHING = replace(SETTINGS, steps=4500, learning_rate=0.003, top_weight=30, observation_weight=0.04, seed=1)
 TEACHER_WEIGHTS = {"birdnet-2026-03-10.onnx": 0.9, "birdnet-2026-03-09.onnx": 0.1}
 BBS_TABLES = ("bbs_2001_2015.parquet", "bbs_2003_2009.parquet")
 # Routes in these blocks are removed before training starts, so not even validation sees them.
@@ -86,12 +88,16 @@ def birds_known_to(teacher: Model) -> SpeciesList:
     return SpeciesList(bird for bird, parts in zip(birds, teacher.info.species.covering(birds), strict=True) if parts)
 
 
-def training(shared: Path, settings: Settings, *, with_bbs: bool = True) -> GeomodelTraining:
+def training(
+    shared: Path, settings: Settings, *, with_bbs: bool = True, start_from: Model | None = None
+) -> GeomodelTraining:
     teachers = open_teachers(shared)
     surveys = [read_observations(shared / "surveys" / name) for name in BBS_TABLES if with_bbs]
     routes = [survey.where(~BBS_TEST_BLOCKS.held_out(survey.lat, survey.lon)) for survey in surveys]
     environment = read_environment([SHIPPED, shared / "covariates/global_environment_h3.parquet"]).only(FEATURES)
-    return GeomodelTraining(settings, environment, teachers, routes, birds_known_to(teachers[0].model))
+    return GeomodelTraining(
+        settings, environment, teachers, routes, birds_known_to(teachers[0].model), start_from=start_from
+    )
 
 
 def train(run: GeomodelTraining, name: str) -> Model:
@@ -125,8 +131,8 @@ def paired_auc(models: list[Model], survey: Observations) -> list[float]:
 
 
 def build(shared: Path) -> None:
-    run = training(shared, SETTINGS)
-    model, march = in_half_precision(train(run, "starter")), open_teachers(shared)[0].model
+    run = training(shared, FINISHING, start_from=train(training(shared, SETTINGS), "starter"))
+    model, march = in_half_precision(train(run, "finished")), open_teachers(shared)[0].model
     places = measures.land_points(2000, seed=2027)
     agreement = {name: measures.agreement(model, run.teachers, *points) for name, points in places.items()}
     auc = {name: paired_auc([model, march], survey) for name, survey in unseen_sites(shared).items()}

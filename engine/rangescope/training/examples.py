@@ -15,6 +15,7 @@ from rangescope.arrays import Floats, Integers
 GROUP_SIZE = 64
 SPECIES_PER_GROUP = 768
 _ABSENT_PRIORITY = 0.01
+_TOP_SPECIES = 60
 
 
 class Examples(NamedTuple):
@@ -59,3 +60,10 @@ def thin_species(highest: Tensor, known: Tensor, random: np.random.Generator) ->
     priorities, order = (importance / chance).topk(SPECIES_PER_GROUP + 1)
     chosen = order[:-1]
     return chosen, (priorities[-1] / importance[chosen].clamp(min=_ABSENT_PRIORITY)).clamp(min=1) * known[chosen]
+
+
+def favouring_the_top(examples: Examples, extra_weight: float) -> Examples:
+    """A small network cannot fit everything. This spends more of it on the head of each list, which people read."""
+    targets = examples.targets
+    cut = targets.topk(min(_TOP_SPECIES, targets.shape[2]), sorted=False).values.amin(dim=2, keepdim=True)
+    return examples._replace(weights=examples.weights * (1 + extra_weight * (targets >= cut)))

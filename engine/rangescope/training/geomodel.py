@@ -21,7 +21,7 @@ from rangescope.models.model import Model
 from rangescope.species import SpeciesList
 from rangescope.surveys.observations import Observations, species_of
 from rangescope.training.environment import Environment
-from rangescope.training.examples import GROUP_SIZE, Examples, Source
+from rangescope.training.examples import GROUP_SIZE, Examples, Source, favouring_the_top
 from rangescope.training.loop import Progress, Schedule, fit
 from rangescope.training.observed import Observed
 from rangescope.training.settings import Settings
@@ -44,7 +44,9 @@ class GeomodelTraining:
         observations: Sequence[Observations] = (),
         species: SpeciesList | None = None,
         device: str = "auto",
+        start_from: Model | None = None,
     ) -> None:
+        """`start_from` is the result of an earlier run of the same shape, whose weights go on."""
         if not teachers and not observations:
             raise InputError("There is nothing to learn from. Give a teacher, observations, or both.")
         if seasonal := next((one.model.info for one in teachers if one.model.info.season), None):
@@ -64,6 +66,8 @@ class GeomodelTraining:
         kernels.accelerate(self._network, self.device, frozen=False)
         for layer in self._species_layers():
             nn.init.constant_(layer.get_parameter("bias"), _STARTING_LOGIT)
+        if start_from:
+            self._network.load_state_dict(start_from.evaluator.stored()[1])
         self.network: nn.Module = self._network
         self.identity = self._identity()
 
@@ -115,6 +119,8 @@ class GeomodelTraining:
         for source, groups, share in self._sources:
             examples = source.draw(max(groups, _VALIDATION_GROUPS * held_out), random, held_out=held_out)
             if examples is not None:
+                if source is self.teachers and self.settings.top_weight:
+                    examples = favouring_the_top(examples, self.settings.top_weight)
                 weights = examples.weights * (share / (examples.lat.numel() * len(self.species)))
                 drawn.append([part.to(self.device) for part in examples._replace(weights=weights)])
         return Examples(*(torch.cat(parts) for parts in zip(*drawn, strict=True))) if drawn else None

@@ -26,6 +26,7 @@ class Settings:
     environment_weight: float = 0.1
     habitat_weight: float = 0.5
     observation_weight: float = 0.02  # beside teachers, which have 1
+    top_weight: float = 0.0  # extra weight on the species at the top of each teacher's list
     correct_effort: bool = False
     split: SpatialSplit = field(default_factory=SpatialSplit)
     seed: int = 0
@@ -43,6 +44,7 @@ class Settings:
             "environment_weight": (0, 1000),
             "habitat_weight": (0, 1000),
             "observation_weight": (0, 1000),
+            "top_weight": (0, 1000),
             "seed": (0, 2**32 - 1),
         }
         _check(self, limits)
