@@ -24,15 +24,14 @@ GRID = rangescope.Grid.from_bounds(-130, 10, -60, 60, 0.75)
 PEER_POINTS = 24_576  # the peer's speed does not depend on how many points it is given
 BATCHES = (64, 128, 256, 512, 1024, 2048, 4096)
 ROUNDS = 5
-SPECIES = 100
 
 
-def cut_to_one_species(path):
+def cut_to_one_species(path, species):
     """What an expert would do by hand: keep one row of the last layer."""
     graph = onnx.load(path)
     for tensor in graph.graph.initializer:
         if "species_head.head.3." in tensor.name:
-            row = onnx.numpy_helper.to_array(tensor)[SPECIES : SPECIES + 1]
+            row = onnx.numpy_helper.to_array(tensor)[species : species + 1]
             tensor.CopyFrom(onnx.numpy_helper.from_array(row, tensor.name))
     graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 1
     del graph.graph.value_info[:]
@@ -60,24 +59,25 @@ def peer(graph, points, column):
 
 def measure(name, path):
     model, (lat, lon) = rangescope.load(path, "cpu"), GRID.centres()
+    species = int(model.predict(lat[::50], lon[::50], 22).std(axis=0).argmax())  # one whose error would show
     points = np.column_stack([np.tile(lat, 48), np.tile(lon, 48), np.arange(1, 49).repeat(GRID.size)]).astype(
         np.float32
     )
     sample = np.random.default_rng(0).choice(len(points), PEER_POINTS, replace=False)
     timers = (
-        lambda: rate(lambda: model.range(SPECIES, GRID), len(points)),
-        peer(path.read_bytes(), points[sample], SPECIES),
-        peer(cut_to_one_species(path), points[sample], 0),
+        lambda: rate(lambda: model.range(species, GRID), len(points)),
+        peer(path.read_bytes(), points[sample], species),
+        peer(cut_to_one_species(path, species), points[sample], 0),
     )
     ours, published, cut = map(median, zip(*([timer() for timer in timers] for _ in range(ROUNDS)), strict=True))
-    error = np.abs(model.range(SPECIES, GRID).ravel()[sample] - plain(model, points[sample])).max()
+    error = np.abs(model.range(species, GRID).ravel()[sample] - plain(model, points[sample], species)).max()
     print(
         f"| {name} | {ours:,.0f} | {published:,.0f} | {ours / published:.1f}x | {cut:,.0f} | {ours / cut:.1f}x "
         f"| {error:.0e} |"
     )
 
 
-def plain(model, points):
+def plain(model, points, species):
     """The same weights in FP32, on torch's own layers."""
     from rangescope.models.geomodel.network import Geomodel
 
@@ -85,7 +85,7 @@ def plain(model, points):
     network = Geomodel(fast.config).eval().requires_grad_(False)
     network.load_state_dict(fast.state_dict())
     return torch.cat(
-        [network(*part.T).logits[:, SPECIES].sigmoid() for part in torch.tensor(points).split(1024)]
+        [network(*part.T).logits[:, species].sigmoid() for part in torch.tensor(points).split(1024)]
     ).numpy()
 
 

@@ -17,7 +17,7 @@ from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Mitree
 
-GRID = rangescope.Grid.from_bounds(-115, 33, -85, 47, 0.25)
+GRID = rangescope.Grid.from_bounds(-115, 33, -85, 47, 0.125)
 BATCHES = (32, 64, 128, 256, 512)
 SPECIES = 100
 
@@ -42,7 +42,7 @@ def measure(name, fast, chips):
     error = (ours() - plain(best)).abs().max()
     rounds = [(rate(ours, count), rate(lambda: plain(best), count)) for _ in range(ROUNDS)]
     quick, slow = map(median, zip(*rounds, strict=True))
-    print(f"| {name} | {quick:,.0f} | {slow:,.0f} | {quick / slow:.1f}x | {error:.0e} |")
+    print(f"| {name} | {quick:,.0f} | {slow:,.0f} | {quick / slow:.2f}x | {error:.0e} |")
 
 
 if __name__ == "__main__":
@@ -60,9 +60,9 @@ if __name__ == "__main__":
         np.random.default_rng(0),
     )
     noise = {
-        one.name: random.normal(size=(256, len(one.units), one.size, one.size)).astype(np.float32) for one in rasters
+        one.name: random.normal(size=(384, len(one.units), one.size, one.size)).astype(np.float32) for one in rasters
     }
     evaluator = MitreeEvaluator(config, Mitree(config).state_dict(), torch.device("cpu"))
-    measure("Paper preset, random weights", evaluator, Chips(noise, np.full(256, "5")))
+    measure("Paper preset, random weights", evaluator, Chips(noise, np.full(384, "5")))
     whole = median(rate(lambda: starter.range(SPECIES, GRID), GRID.size) for _ in range(ROUNDS))
     print(f"\nThe starter's `range`, cutting its chips too: {whole:,.0f} cells a second")

@@ -107,6 +107,7 @@ class Handlers:
             and self._tiles.missing_cells(model, request.lattice, request.week, land_only) < _PREVIEW_ABOVE_CELLS
         )
         if model.info.season:  # it costs far more a cell, but has only one week
+            land_only = False  # its sea is mostly not covered, and is then ready for the first gull
             quick = (
                 self._tiles.missing_cells(model, request.lattice, model.info.weeks[0], land_only)
                 < _PREVIEW_ABOVE_CELLS / 10

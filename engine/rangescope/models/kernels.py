@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from rangescope.errors import InputError
 
 _CHUNK = 32
+_JOINED = 3
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -122,17 +123,18 @@ def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor
     return (latent @ nn.functional.embedding(rows, layer.weight).mT).add_(layer.bias[rows].unsqueeze(-2))
 
 
-def self_attention(qkv: Tensor, heads: int, *, paired: bool = False) -> Tensor:
+def self_attention(qkv: Tensor, heads: int, *, joined: bool = False) -> Tensor:
     """[n, tokens, 3 * width] to [n, tokens, width].
 
-    On a CPU a dozen tokens cost mostly overhead, so `paired` joins sequences in twos, with a mask between them.
+    On a CPU a dozen tokens cost mostly overhead, so `joined` runs a few sequences as one, with a mask between them.
     """
     count, tokens, _ = qkv.shape
-    mask, paired = None, paired and count > 1 and qkv.device.type == "cpu"
-    if paired and count % 2:
-        return torch.cat([self_attention(qkv[:-1], heads, paired=True), self_attention(qkv[-1:], heads)])
-    if paired:
-        qkv, mask = qkv.reshape(count // 2, 2 * tokens, -1), torch.block_diag(*torch.ones(2, tokens, tokens)).log()
+    mask, joined = None, joined and count >= _JOINED and qkv.device.type == "cpu"
+    if joined and (rest := count % _JOINED):
+        return torch.cat([self_attention(qkv[:-rest], heads, joined=True), self_attention(qkv[-rest:], heads)])
+    if joined:
+        qkv = qkv.reshape(count // _JOINED, _JOINED * tokens, -1)
+        mask = torch.block_diag(*torch.ones(_JOINED, tokens, tokens)).log()
     query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
     return (
         nn.functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).reshape(count, tokens, -1)

@@ -99,5 +99,5 @@ def test_the_fast_path_equals_the_plain_network(monkeypatch, changes, onednn):
     network = Mitree(config)
     network(chips(6).batch(config, cpu))  # gives the batch norms something to remember
     fast = MitreeEvaluator(config, network.state_dict(), cpu)
-    expected = network.eval()(chips(9).batch(config, cpu)).sigmoid().detach()
-    torch.testing.assert_close(fast.read(fast.encode_chips(chips(9))), expected, atol=1e-4, rtol=0)
+    expected = network.eval()(chips(9)[:8].batch(config, cpu)).sigmoid().detach()
+    torch.testing.assert_close(fast.read(fast.encode_chips(chips(9)[:8])), expected, atol=1e-4, rtol=0)

@@ -17,7 +17,7 @@ from rangescope.models.mitree.network import Mitree
 from rangescope.weeks import SEASONS
 
 # Places times width at once: on a CPU the activations must stay in cache, and on a GPU they must fill it.
-_BLOCK_VALUES = {"cpu": 1 << 15, "cuda": 1 << 20}
+_BLOCK_VALUES = {"cpu": 3 << 14, "cuda": 1 << 20}
 
 
 class MitreeEvaluator:

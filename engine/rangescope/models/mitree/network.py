@@ -68,7 +68,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, pool: bool = False, fast: bool = False) -> Tensor:
         """With `pool`, the mean over tokens. The last layer is linear, so it may come after the mean, on one token."""
-        attended = self_attention(self.qkv(self.norm1(x)), self.heads, paired=fast)
+        attended = self_attention(self.qkv(self.norm1(x)), self.heads, joined=fast)
         x = self.dropout(self.attention_out(attended)).add_(x)
         hidden = self.expand(self.norm2(x))
         x, hidden = (x.mean(dim=1), hidden.mean(dim=1)) if pool else (x, hidden)
@@ -132,8 +132,9 @@ class Mitree(nn.Module):
     def _tokens(self, name: str, batch: Batch) -> Tensor:
         tokeniser = self.tokenisers[name]
         if name == ECOREGION:
-            source = functional.one_hot(batch[name], len(self.config.ecoregions) + 1).float().unsqueeze(1)
-        elif name == IMAGE and IMAGE_FEATURES in batch:
+            # The linear layer on a one-hot label, which only picks out a column.
+            return tokeniser.get_parameter("weight").T[batch[name], None] + tokeniser.get_parameter("bias")
+        if name == IMAGE and IMAGE_FEATURES in batch:
             tokeniser, source = tokeniser.get_submodule("projection"), batch[IMAGE_FEATURES]
         else:
             source = batch[name]
