@@ -121,7 +121,9 @@ class SpeciesList:
 
     def covering(self, others: Sequence[Species]) -> list[list[int]]:
         """For each of another source's species, ours that make it up: none, one, or the parts it was split into."""
-        matched = [self.match(other.scientific_name, other.common_name) for other in others]
+        # A whole label comes first, since a model can have two outputs of one name.
+        rows = {species: index for index, species in enumerate(self)}
+        matched = [rows[other] if other in rows else self.match(*other[1:]) for other in others]
         claimed = set(matched)
         return [
             ([] if index is None else [index])

@@ -55,6 +55,11 @@ def test_an_older_species_is_covered_by_all_of_its_parts():
     assert NEWER.covering([old_owl, new_owl]) == [[2], [3]]
 
 
+def test_two_outputs_of_one_name_each_cover_themselves():
+    twins = SpeciesList([Species("1", "Rana una", "Frog"), Species("2", "Rana una", "Frog")])
+    assert twins.covering(list(twins)) == [[0], [1]]
+
+
 def test_translations_follow_a_renamed_species_but_never_pass_to_a_split_one():
     assert NEWER[1].name_in("de") == "Rundschwanzhabicht"
     assert NEWER[3].name_in("de") == "American Barn Owl"
