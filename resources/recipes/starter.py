@@ -8,6 +8,7 @@ runs, with and without the habitat head, and scores both in regions that neither
 
 import argparse
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import torch
 from sources import CACHE
 
 from rangescope import taxonomy
+from rangescope.geo.land import distance_km
 from rangescope.models.card import Card
 from rangescope.models.catalogue import SHARE_ALIKE, STARTER
 from rangescope.models.catalogue import SHIPPED as SHIPPED_MODELS
@@ -46,6 +48,7 @@ SETTINGS = Settings(
 )
 # A second stage spends the network's last capacity on the top of each list. The routes' weight rises to keep their say.
 FINISHING = replace(SETTINGS, steps=4500, learning_rate=0.003, top_weight=30, observation_weight=0.04, seed=1)
+CLEARING = replace(FINISHING, steps=500, learning_rate=0.0004, split=SpatialSplit(share=0), seed=2)
 TEACHER_WEIGHTS = {"birdnet-2026-03-10.onnx": 0.9, "birdnet-2026-03-09.onnx": 0.1}
 BBS_TABLES = ("bbs_2001_2015.parquet", "bbs_2003_2009.parquet")
 # Routes in these blocks are removed before training starts, so not even validation sees them.
@@ -79,6 +82,22 @@ CARD = Card(
 )
 
 
+class ClearingTheSea(GeomodelTraining):
+    """A last stage. Sampling species seldom catches one stray bird far out at sea, so here all of them are checked."""
+
+    def loss(self, random: np.random.Generator) -> torch.Tensor:
+        lat, lon = np.degrees(np.arcsin(random.uniform(-1, 1, 600))), random.uniform(-180, 180, 600)
+        remote = distance_km(lat, lon, "ice_free_land") > 400
+        points = torch.tensor(np.stack([lat, lon, random.integers(1, 49, 600)])[:, remote], device=self.device).float()
+        logits = self.network(*points).logits[:, self._land_birds]
+        # Cross-entropy against 0 with the odds raised 400-fold, so that a value of 0.003 already counts.
+        return super().loss(random) + 0.25 * torch.nn.functional.softplus(logits + 6).mean()
+
+    @cached_property
+    def _land_birds(self) -> torch.Tensor:
+        return torch.tensor([not one.is_seabird for one in self.species], device=self.device)
+
+
 def open_teachers(shared: Path) -> list[Teacher]:
     return [Teacher(open_model(shared / "models" / name), weight) for name, weight in TEACHER_WEIGHTS.items()]
 
@@ -95,7 +114,7 @@ def training(
     surveys = [read_observations(shared / "surveys" / name) for name in BBS_TABLES if with_bbs]
     routes = [survey.where(~BBS_TEST_BLOCKS.held_out(survey.lat, survey.lon)) for survey in surveys]
     environment = read_environment([SHIPPED, shared / "covariates/global_environment_h3.parquet"]).only(FEATURES)
-    return GeomodelTraining(
+    return (ClearingTheSea if settings is CLEARING else GeomodelTraining)(
         settings, environment, teachers, routes, birds_known_to(teachers[0].model), start_from=start_from
     )
 
@@ -131,8 +150,9 @@ def paired_auc(models: list[Model], survey: Observations) -> list[float]:
 
 
 def build(shared: Path) -> None:
-    run = training(shared, FINISHING, start_from=train(training(shared, SETTINGS), "starter"))
-    model, march = in_half_precision(train(run, "finished")), open_teachers(shared)[0].model
+    first = train(training(shared, SETTINGS), "starter")
+    run = training(shared, CLEARING, start_from=train(training(shared, FINISHING, start_from=first), "finished"))
+    model, march = in_half_precision(train(run, "cleared")), open_teachers(shared)[0].model
     places = measures.land_points(2000, seed=2027)
     agreement = {name: measures.agreement(model, run.teachers, *points) for name, points in places.items()}
     auc = {name: paired_auc([model, march], survey) for name, survey in unseen_sites(shared).items()}

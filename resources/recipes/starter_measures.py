@@ -64,7 +64,7 @@ def stray_songbirds(model: Model) -> dict[str, float]:
     names = list(taxonomy.birds())
     passerines = set(names[names.index("Acanthisitta chloris") :])
     songbirds = [one.scientific_name in passerines for one in model.info.species]
-    lat, lon = even_points(3000)
+    lat, lon = even_points(30_000)
     remote = distance_km(lat, lon, "ice_free_land") > 500
     highest = predict_year(model, lat[remote], lon[remote])[:, songbirds].max(axis=1)
     return {"places": len(highest), "reaching 0.03": int((highest >= 0.03).sum()), "highest": float(highest.max())}
