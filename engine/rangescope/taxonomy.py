@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rangescope.errors import InputError
+from rangescope.text import fold
 from rangescope_resources import FOLDER
 
 ENGLISH = "en"
@@ -49,7 +50,7 @@ class Bird(NamedTuple):
 class Synonym(NamedTuple):
     name: str
     common_name: str
-    relation: str  # "same", or "split" for a species since split from the reference one
+    relation: str  # "same"; "split" for a species since split from the reference one; "lumped" for one merged into it
     reference_name: str
 
 
@@ -97,12 +98,38 @@ def bird_named(name: str) -> Bird | None:
 
 def split_from(scientific_name: str) -> str | None:
     """The reference species that this one used to be part of."""
-    synonym = synonyms().get(scientific_name)
-    return synonym.reference_name if synonym and synonym.relation == "split" else None
+    return _related(scientific_name, "split")
+
+
+def lumped_into(scientific_name: str) -> str | None:
+    """The reference species that this one has become part of."""
+    return _related(scientific_name, "lumped")
+
+
+@cache
+def birdnet_classes() -> dict[str, str]:
+    """The English labels of the BirdNET 2.4 classifier, each with its code."""
+    return {label: code for label, code in _table("birdnet-2.4.tsv")}
+
+
+@cache
+def translated_birds() -> dict[str, str]:
+    """Reference names by folded common name, for each name that means one bird in whatever language."""
+    found: dict[str, str] = {}
+    for language in LANGUAGES:
+        for bird, name in translations(language).items():
+            if found.setdefault(key := fold(name), bird) != bird:
+                found[key] = ""
+    return {name: bird for name, bird in found.items() if bird}
 
 
 def is_seabird(scientific_name: str) -> bool:
     return scientific_name.partition(" ")[0] in _SEA_GENERA
+
+
+def _related(scientific_name: str, relation: str) -> str | None:
+    synonym = synonyms().get(scientific_name)
+    return synonym.reference_name if synonym and synonym.relation == relation else None
 
 
 @cache

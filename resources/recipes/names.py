@@ -1,4 +1,4 @@
-"""Build names.zip: the birds of the 2021 eBird taxonomy with their codes, and BirdNET's translations."""
+"""Build names.zip: the birds of the 2021 eBird taxonomy with their codes, and BirdNET's classes and translations."""
 
 import json
 import zipfile
@@ -26,6 +26,7 @@ def main() -> None:
             break
     with zipfile.ZipFile(FOLDER / "names.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
         archive.writestr("birds.tsv", "\n".join(birds.values()))
+        archive.writestr("birdnet-2.4.tsv", "\n".join(f"{label}\t{code}" for label, code in newer.items()))
         for path in sorted((wheel("birdnet-analyzer==2.4.0") / "birdnet_analyzer/labels/V2.4").glob("*.txt")):
             pairs = (line.split("_", 1) for line in path.read_text("utf-8").splitlines())
             # Untranslated birds repeat the English or the scientific name.
