@@ -1,6 +1,5 @@
 """The library's front door: `load`, and the model that it returns."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,27 +7,26 @@ from numpy.typing import ArrayLike
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
+from rangescope.exports.exporter import Exporter
 from rangescope.files import AnyPath
 from rangescope.geo.grid import Grid
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.layers import points, regional
 from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputStory
-from rangescope.layers.catalogue import DEFAULT_THRESHOLD, Layer, Mask, check_threshold
+from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
 from rangescope.layers.inputs import input_story
-from rangescope.layers.readout import layer_values
+from rangescope.layers.readout import grid_values
+from rangescope.layers.selection import Selection, SpeciesName, SpeciesNames, Summary, is_many
 from rangescope.layers.steps import finish
 from rangescope.models.catalogue import STARTER
 from rangescope.models.geomodel.config import Film
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope.models.storage import save_model
-from rangescope.species import Species
-from rangescope.weeks import SEASONS, When, choose_weeks, is_year, season_named, to_weeks
+from rangescope.weeks import SEASONS, When, is_year, season_named, to_weeks
 
 if TYPE_CHECKING:
     from rangescope.geo.areas import Area
-
-SpeciesName = str | int | Species
 
 
 def load(
@@ -42,7 +40,7 @@ def load(
     return RangeModel(open_model(source, device, film, inputs))
 
 
-class RangeModel:
+class RangeModel(Exporter):
     """A species is a common name, scientific name, code, index or `Species`. Arrays are float32 numpy."""
 
     def __init__(self, model: Model) -> None:
@@ -91,7 +89,7 @@ class RangeModel:
         index, cells = self.species.index(species), area.cells(regional.OCCUPANCY_CELLS)
         return finish(regional.occupied_km2(self._model, cells, index, threshold)).astype(np.float32)
 
-    def range(self, species: SpeciesName, grid: Grid, weeks: When | None = None) -> Floats:
+    def range(self, species: SpeciesNames, grid: Grid, weeks: When | None = None) -> Floats:
         """[weeks, rows, columns], north up, with the sea unmasked. `weeks` is all 48 unless given, or "year"."""
         return self.layer("range", grid, species, weeks)
 
@@ -103,53 +101,23 @@ class RangeModel:
         self,
         name: str,
         grid: Grid,
-        species: SpeciesName | None = None,
+        species: SpeciesNames = None,
         weeks: When | None = None,
         threshold: float = DEFAULT_THRESHOLD,
+        summary: Summary | None = None,
     ) -> Floats:
-        """Any layer, as [weeks, rows, columns]. A layer of the whole year has one band."""
-        layer, chosen = self._layer(name, species, weeks, threshold)
-        points.check_size(grid.size * (len(chosen) if layer.kind.weekly else 1))
-        return layer_values(self._model, layer, *grid.centres(), chosen).reshape(-1, *grid.shape)
+        """Any layer, as [weeks, rows, columns]; for a list of species, with the species first.
 
-    def export(
-        self,
-        path: AnyPath,
-        species: SpeciesName | None,
-        grid: Grid,
-        *,
-        layer: str = "range",
-        weeks: When | None = None,
-        threshold: float = DEFAULT_THRESHOLD,
-        mask: Mask = "auto",
-        area: "Area | None" = None,
-        overwrite: bool = False,
-        progress: Callable[[float], None] = lambda _: None,
-    ) -> None:
-        """Write a layer as a Cloud-Optimised GeoTIFF. `progress` hears the share done, and may raise to cancel."""
-        from rangescope.exports.rasters import export_raster
-
-        wanted, chosen = self._layer(layer, species, weeks, threshold)
-        export_raster(self._model, wanted, grid, path, chosen, mask, area, overwrite=overwrite, progress=progress)
+        A layer of the whole year has one band, as does a `summary` of the weeks: "mean" or "max".
+        """
+        selection = Selection.of(self._model.info, name, species, weeks, summary, threshold)
+        points.check_size(grid.size * len(selection.bands) * len(selection.layers))
+        values = grid_values(self._model, selection, grid)
+        return values if is_many(species) else values[0]
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write it in Rangescope's own format, a .safetensors file with its species and card inside."""
         save_model(self._model, path, overwrite=overwrite)
-
-    def _layer(
-        self, name: str, species: SpeciesName | None, weeks: When | None, threshold: float
-    ) -> tuple[Layer, tuple[int, ...]]:
-        layer = Layer.of(self._model.info, name, species, threshold)
-        if self.season:
-            season = season_named(weeks)
-            if weeks is not None and not is_year(weeks):
-                self._model.info.check_covers(SEASONS[season] if season else choose_weeks(weeks))
-            return layer, self._model.info.weeks
-        if is_year(weeks) and layer.name == "range":
-            layer = Layer.of(self._model.info, "year", species)
-        if is_year(weeks) and layer.kind.weekly:
-            raise InputError(f"The {layer.name} layer has no value for the whole year. Choose weeks from 1 to 48.")
-        return layer, choose_weeks(None if is_year(weeks) else weeks)
 
 
 def _points(lat: ArrayLike, lon: ArrayLike, when: When) -> tuple[Floats, Floats, Integers]:

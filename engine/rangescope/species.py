@@ -55,7 +55,7 @@ class SpeciesList:
         return iter(self._species)
 
     def index(self, wanted: str | int | Species) -> int:
-        """The index of the one species meant by a common name, scientific name, code, or older name."""
+        """The index of the one species meant by a common name, scientific name, code, older name, or BirdNET label."""
         if not isinstance(wanted, str | Species):
             if not 0 <= wanted < len(self):
                 raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
@@ -66,6 +66,8 @@ class SpeciesList:
             return found[0]
         if found:
             raise InputError(f"{name!r} can mean {self._listed(found, ' or ')}. Give the scientific name.")
+        if " " in (scientific := name.partition("_")[0].strip()) and "_" in name:
+            return self.index(scientific)
         if bird := taxonomy.bird_named(name):
             raise InputError(f"{bird.common_name} ({bird.scientific_name}) is not in this model.")
         near = self.search(name, limit=3)
@@ -111,13 +113,21 @@ class SpeciesList:
         """The index of a species by the model's own scientific name, to the letter."""
         return self._by_scientific_name.get(scientific_name)
 
-    def match(self, scientific_name: str, common_name: str = "") -> int | None:
-        """The index of a species as another source names it, across changes of taxonomy."""
+    def same_as(self, scientific_name: str, common_name: str = "") -> int | None:
+        """The index of a species as another source names it, whatever has been renamed."""
         exact = self.row_of(" ".join(scientific_name.split()).capitalize())
         if exact is not None:
             return exact
-        same = self._by_reference_name.get(taxonomy.reference_name(scientific_name, common_name))
+        return self._by_reference_name.get(taxonomy.reference_name(scientific_name, common_name))
+
+    def match(self, scientific_name: str, common_name: str = "") -> int | None:
+        """`same_as`, or else the species that it was split from."""
+        same = self.same_as(scientific_name, common_name)
         return same if same is not None else self._by_reference_name.get(taxonomy.split_from(scientific_name) or "")
+
+    def split_parts(self, reference_name: str) -> list[int]:
+        """Our species that used to be part of this one."""
+        return self._split_parts.get(reference_name, [])
 
     def covering(self, others: Sequence[Species]) -> list[list[int]]:
         """For each of another source's species, ours that make it up: none, one, or the parts it was split into."""
@@ -127,7 +137,7 @@ class SpeciesList:
         claimed = set(matched)
         return [
             ([] if index is None else [index])
-            + [part for part in self._split_parts.get(other.reference_name, []) if part not in claimed]
+            + [part for part in self.split_parts(other.reference_name) if part not in claimed]
             for other, index in zip(others, matched, strict=True)
         ]
 
@@ -180,7 +190,7 @@ class SpeciesList:
         pairs: list[tuple[str, int]] = []
         for reference, index in self._by_reference_name.items():
             if bird := taxonomy.birds().get(reference):
-                owners = [index, *self._split_parts.get(reference, [])]
+                owners = [index, *self.split_parts(reference)]
                 pairs += [(name, owner) for name in bird if name not in self[index] for owner in owners]
         for synonym in taxonomy.synonyms().values():
             if (matched := self.match(synonym.name)) is not None:

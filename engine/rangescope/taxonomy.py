@@ -109,7 +109,13 @@ def lumped_into(scientific_name: str) -> str | None:
 @cache
 def birdnet_classes() -> dict[str, str]:
     """The English labels of the BirdNET 2.4 classifier, each with its code."""
-    return {label: code for label, code in _table("birdnet-2.4.tsv")}
+    return {row[0]: row[1] for row in _table("birdnet-2.4.tsv")}
+
+
+def birdnet_label(code: str, common_name: str) -> str | None:
+    """By its English name, or else its code."""
+    labels = _birdnet_labels()
+    return labels.get(common_name.casefold()) or labels.get(code.casefold())
 
 
 @cache
@@ -125,6 +131,12 @@ def translated_birds() -> dict[str, str]:
 
 def is_seabird(scientific_name: str) -> bool:
     return scientific_name.partition(" ")[0] in _SEA_GENERA
+
+
+@cache
+def _birdnet_labels() -> dict[str, str]:
+    pairs = birdnet_classes().items()
+    return {key.casefold(): label for label, code in pairs for key in (code, label.partition("_")[2])}
 
 
 def _related(scientific_name: str, relation: str) -> str | None:

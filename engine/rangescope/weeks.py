@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,8 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 
 # June and July, and December and January, named as in the northern hemisphere.
 SEASONS = {"summer": tuple(range(21, 29)), "winter": (45, 46, 47, 48, 1, 2, 3, 4)}
+
+_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:]+)?"
 
 When = ArrayLike | dt.date | Iterable[dt.date]
 
@@ -49,6 +51,31 @@ def season_label(season: str) -> str:
     """Such as "summer (Jun–Jul)"."""
     first, last = (MONTHS[(SEASONS[season][end] - 1) // 4] for end in (0, -1))
     return f"{season} ({first}–{last})"
+
+
+def period_label(weeks: Sequence[int]) -> str:
+    """Such as "the whole year", "1 May–30 Jun" or "weeks 2, 22"."""
+    if len(set(weeks)) == WEEKS:
+        return "the whole year"
+    if len(weeks) == 1:
+        return week_label(weeks[0]).replace("Week", "week")
+    if tuple(weeks) != weeks_from(weeks[0], weeks[-1]):
+        return f"weeks {', '.join(map(str, weeks))}"
+    ends = week_dates(weeks[0])[0], week_dates(weeks[-1])[1]
+    return "–".join(f"{date.day} {MONTHS[date.month - 1]}" for date in ends)
+
+
+def weeks_from(first: int, last: int) -> tuple[int, ...]:
+    """Both included, over New Year if need be."""
+    return tuple((first - 1 + step) % WEEKS + 1 for step in range((last - first) % WEEKS + 1))
+
+
+def weeks_between(first: dt.date, last: dt.date) -> tuple[int, ...]:
+    """The weeks that a span of dates touches."""
+    if last < first:
+        raise InputError(f"The dates end on {last}, before they start on {first}. Swap them, or check the years.")
+    steps = (last.year - first.year) * WEEKS + week_of(last) - week_of(first)
+    return ALL_WEEKS if steps >= WEEKS - 1 else weeks_from(week_of(first), week_of(last))
 
 
 def season_named(when: object) -> str | None:
@@ -87,22 +114,33 @@ def is_year(when: object) -> bool:
 
 
 def choose_weeks(weeks: When | None) -> tuple[int, ...]:
-    """The weeks meant by None (all), numbers, dates, or text such as "22", "1-12,40" or "45-4" (over New Year)."""
-    if weeks is None:
+    """The weeks meant by None (all), numbers, dates, or text.
+
+    Text is such as "22", "1-12,40", "45-4" (over New Year), "2026-05-01..2026-06-30", "summer" or "year".
+    """
+    if weeks is None or is_year(weeks):
         return ALL_WEEKS
-    if not isinstance(weeks, str) or re.fullmatch(r"\s*\d{4}-\d\d-\d\d\s*", weeks):
-        chosen = to_weeks(weeks).ravel().tolist()
+    if season := season_named(weeks):
+        return SEASONS[season]
+    if isinstance(weeks, str):
+        chosen = [week for part in weeks.split(",") for week in _span(part.strip(), weeks)]
     else:
-        chosen = []
-        for part in weeks.split(","):
-            span = re.fullmatch(r"\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?", part)
-            if not span:
-                raise InputError(f"Cannot read the weeks {weeks!r}. Write them as 22, 1-48, or 1-12,40.")
-            first, last = to_week(span[1]), to_week(span[2] or span[1])
-            chosen += [(first - 1 + step) % WEEKS + 1 for step in range((last - first) % WEEKS + 1)]
+        chosen = to_weeks(weeks).ravel().tolist()
     if not chosen:
         raise InputError("No week was chosen. Give at least one, from 1 to 48.")
     return tuple(chosen)
+
+
+def _span(part: str, whole: str) -> tuple[int, ...]:
+    if numbers := re.fullmatch(r"(-?\d+)(?:\s*[-–]\s*(\d+))?", part):
+        return weeks_from(to_week(numbers[1]), to_week(numbers[2] or numbers[1]))
+    if dates := re.fullmatch(rf"({_DATE})(?:\s*(?:\.\.|/|–|to)\s*({_DATE}))?", part):
+        first, last = _parse(dates[1]), _parse(dates[2] or dates[1])
+        assert isinstance(first, dt.datetime) and isinstance(last, dt.datetime)
+        return weeks_between(first.date(), last.date())
+    raise InputError(
+        f"Cannot read the weeks {whole!r}. Write 22, 1-48, 1-12,40, year, or dates: 2026-05-01..2026-06-30."
+    )
 
 
 def _parse(text: str) -> int | dt.date:

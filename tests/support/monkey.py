@@ -31,10 +31,13 @@ def _opened(source):
 
 
 def _layer_values(source, name, species, threshold, lat, lon, week):
-    from rangescope.layers.readout import layer_values
+    from rangescope.layers.readout import point_values
+    from rangescope.layers.selection import Selection
 
     model = _opened(source)
-    return layer_values(model, Layer.of(model.info, name, species, threshold), lat, lon, [week])[0]
+    return point_values(
+        model, Selection.single(model.info, Layer.of(model.info, name, species, threshold), [week]), lat, lon
+    )[0, 0]
 
 
 def _year_at(source, lat, lon):

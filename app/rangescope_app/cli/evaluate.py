@@ -45,8 +45,8 @@ def evaluate(
     if unknown := set(baseline or ()) - set(BASELINES):
         raise InputError(f"There is no baseline {unknown.pop()!r}. Choose from: {', '.join(BASELINES)}.")
 
-    from rangescope.exports.rankings import as_delimited
     from rangescope.exports.site_maps import check_map_name, write_site_map
+    from rangescope.exports.tables import as_delimited
     from rangescope.models.mitree.inputs import Inputs
     from rangescope.models.opening import open_model
     from rangescope.surveys.comparison import Comparison

@@ -1,71 +1,107 @@
 """`rangescope list`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from rangescope.errors import InputError
+from rangescope.exports import rankings
+from rangescope.exports.birdnet.classifier import BIRDNET
+from rangescope.exports.job import TextExport, counted
+from rangescope.geo.sphere import checked_coordinates, format_coordinates
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold, format_value
 from rangescope.models.catalogue import STARTER
 from rangescope.taxonomy import ENGLISH
-from rangescope.weeks import SEASONS, YEAR, is_year, season_label, season_named, to_week, week_label, week_span
-from rangescope_app.cli.options import DeviceOption, InputsOption, ModelOption, ThresholdOption, as_table, say
+from rangescope.weeks import WEEKS, YEAR, choose_weeks, period_label, season_label, week_label, week_span
+from rangescope_app.cli import list_options as lists
+from rangescope_app.cli import options
+from rangescope_app.cli.host import host_of
+from rangescope_app.cli.map_options import AreaOption, area_named
+from rangescope_app.cli.options import as_table, say
 
 if TYPE_CHECKING:
-    from rangescope.exports.rankings import Row
+    from rangescope.api import RangeModel
+    from rangescope.layers.answers import Answer
+
+Format = Literal["table", "csv", "json", "birdnet"]
+_FORMATS: dict[str, Format] = {".csv": "csv", ".json": "json", ".txt": "birdnet"}
 
 
 def list_species(
-    lat: Annotated[float, typer.Option(help="Latitude in degrees; south is negative.")],
-    lon: Annotated[float, typer.Option(help="Longitude in degrees; west is negative.")],
-    week: Annotated[str | None, typer.Option(help='1-48, a MiTREE\'s season, or "year", the default.')] = None,
-    date: Annotated[str | None, typer.Option(help="A date such as 2026-06-10, instead of a week.")] = None,
-    threshold: ThresholdOption = DEFAULT_THRESHOLD,
-    output_format: Annotated[Literal["table", "csv", "json", "birdnet"], typer.Option("--format")] = "table",
-    language: Annotated[str, typer.Option(help="The language of common names, such as de or pt_BR.")] = ENGLISH,
-    model: ModelOption = STARTER,
-    inputs: InputsOption = None,
-    device: DeviceOption = "auto",
+    context: typer.Context,
+    lat: lists.LatitudeOption = None,
+    lon: lists.LongitudeOption = None,
+    area: AreaOption = None,
+    week: lists.WeekOption = None,
+    date: lists.DateOption = None,
+    threshold: options.ThresholdOption = DEFAULT_THRESHOLD,
+    output_format: Annotated[
+        Format | None, typer.Option("--format", help="By default a table, or what the name of --out implies.")
+    ] = None,
+    language: options.LanguageOption = ENGLISH,
+    classifier: lists.ClassifierOption = BIRDNET,
+    include: lists.IncludeOption = None,
+    exclude: lists.ExcludeOption = None,
+    unjudged: lists.UnjudgedOption = "keep",
+    show_unjudged: Annotated[bool, typer.Option("--show-unjudged", help="Name every such class.")] = False,
+    out: Annotated[Path | None, typer.Option(help="A file to write, instead of printing.")] = None,
+    overwrite: options.OverwriteOption = False,
+    dry_run: options.DryRunOption = False,
+    model: options.ModelOption = STARTER,
+    inputs: options.InputsOption = None,
+    device: options.DeviceOption = "auto",
 ) -> None:
-    """Print the species expected at a place, highest value first."""
-    from rangescope.geo.sphere import checked_coordinates, format_coordinates
-
-    if week is not None and date is not None:
-        raise InputError("Give --week or --date, not both.")
-    when = next(given for given in (week, date, YEAR) if given is not None)
-    season = season_named(when)
-    chosen = None if is_year(when) else SEASONS[season][0] if season else to_week(when)
-    checked_coordinates(lat, lon)
+    """Print the species expected at a place or in an area, highest value first."""
+    when = given if (given := lists.week_or_date(week, date)) is not None else YEAR
+    weeks, chosen_format = choose_weeks(when), output_format or _FORMATS.get(out.suffix.lower() if out else "", "table")
     check_threshold(threshold)
-
-    from rangescope.api import load
-    from rangescope.exports import rankings
-
-    loaded = load(model, device, inputs=inputs)
-    if season and not loaded.season:
-        raise InputError(f"{loaded.card.name} goes by weeks, not seasons. Give a week from 1 to 48, or a date.")
-    answer = loaded.at(lat, lon)
-    if loaded.season:
-        if not answer.covered or (chosen and chosen not in SEASONS[loaded.season]):
-            raise InputError(
-                f"Not covered: {loaded.card.name} knows only {season_label(loaded.season)}, where its inputs reach."
-            )
-        chosen = None
-    rows = rankings.ranking_rows(loaded.species, answer, chosen, answer.ranking(chosen, threshold).tolist(), language)
-    if not rows:
-        nothing = f"No species reaches {threshold:g} there. Check the coordinates, or lower --threshold."
-        if output_format == "birdnet":
-            raise InputError(f"{nothing} BirdNET would take an empty list to mean every species.")
-        say(nothing)
-    if output_format == "table":
-        period = week_label(chosen) if chosen else season_label(loaded.season) if loaded.season else "Year maximum"
-        typer.echo(f"{format_coordinates(lat, lon)} | {period} | {loaded.card.name}\n{_table(rows)}")
+    if (lat is None, lon is None) != (bool(area), bool(area)):
+        raise InputError("Give --lat and --lon, or else an --area.")
+    if chosen_format != "birdnet" and (include or exclude or show_unjudged or classifier != BIRDNET):
+        raise InputError("--classifier, --include, --exclude and --show-unjudged need --format birdnet.")
+    checked_coordinates(lat or 0, lon or 0)
+    host, region = host_of(context), area_named(area)
+    loaded = host.load(model, device, inputs)
+    answer = loaded.within(region).highest if region else loaded.at(lat or 0, lon or 0)
+    _check_covered(loaded, answer, weeks)
+    if chosen_format == "birdnet":
+        rules = {"classifier": classifier, "include": include or (), "exclude": exclude or (), "unjudged": unjudged}
+        listed = loaded.species_list(answer, when, threshold=threshold, **rules)
+        text, count, note = str(listed), len(listed.labels), "\n".join([listed.note, *listed.unjudged * show_unjudged])
     else:
-        writer = {"csv": rankings.as_delimited, "json": rankings.as_json, "birdnet": rankings.as_birdnet}[output_format]
-        typer.echo(writer(rows), nl=False)
+        answer = answer.during(weeks) if len(weeks) > 1 else answer
+        only = weeks[0] if len(weeks) == 1 and not loaded.season else None
+        rows = rankings.ranking_rows(loaded.species, answer, only, answer.ranking(only, threshold).tolist(), language)
+        place = f"Highest in {region.name}" if region else format_coordinates(lat or 0, lon or 0)
+        heading = f"{place} | {_period(loaded, weeks)} | {loaded.card.name}"
+        text = {"csv": rankings.as_csv, "json": rankings.as_json}.get(chosen_format, lambda _: _table(heading, rows))(
+            rows
+        )
+        count = len(rows)
+        note = "" if rows else f"No species reaches {threshold:g} there. Check the coordinates, or lower --threshold."
+    if out:
+        host.report(TextExport(text, f"A list of {counted(count, 'name')}", out, overwrite, note).run(dry_run=dry_run))
+        return
+    typer.echo(text, nl=False)
+    if note:
+        say(note)
 
 
-def _table(rows: "list[Row]") -> str:
+def _check_covered(model: "RangeModel", answer: "Answer", weeks: tuple[int, ...]) -> None:
+    if model.season and not (answer.covered and (len(weeks) == WEEKS or set(weeks) <= set(choose_weeks(model.season)))):
+        raise InputError(
+            f"Not covered: {model.card.name} knows only {season_label(model.season)}, where its inputs reach."
+        )
+
+
+def _period(model: "RangeModel", weeks: tuple[int, ...]) -> str:
+    if model.season or len(weeks) == 1:
+        return season_label(model.season) if model.season else week_label(weeks[0])
+    return "Year maximum" if len(weeks) == WEEKS else f"Maximum, {period_label(weeks)}"
+
+
+def _table(heading: str, rows: list[rankings.Row]) -> str:
     lines = [
         ("Rank", "Value", "Common name", "Scientific name", "Best week" * any("best_week" in row for row in rows))
     ] + [
@@ -78,4 +114,4 @@ def _table(rows: "list[Row]") -> str:
         )
         for row in rows
     ]
-    return as_table(lines)
+    return f"{heading}\n{as_table(lines)}\n"

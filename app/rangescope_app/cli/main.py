@@ -9,12 +9,31 @@ import sys
 import typer
 
 from rangescope.errors import RangescopeError
-from rangescope_app.cli import evaluate, export, inputs, listing, models, train_geomodel, train_mitree, view
+from rangescope_app.cli import (
+    annotate,
+    atlas,
+    evaluate,
+    export,
+    figure,
+    inputs,
+    listing,
+    models,
+    site_lists,
+    statistics,
+    train_geomodel,
+    train_mitree,
+    view,
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("view")(view.view)
 app.command("list")(listing.list_species)
 app.command("export")(export.export)
+app.command("statistics")(statistics.statistics)
+app.command("figure")(figure.figure)
+app.command("atlas")(atlas.atlas)
+app.command("site-lists")(site_lists.site_lists)
+app.command("annotate")(annotate.annotate)
 app.command("evaluate")(evaluate.evaluate)
 app.command("inputs")(inputs.inputs)
 train = typer.Typer(help="Train a model.", no_args_is_help=True)

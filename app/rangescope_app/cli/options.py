@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from rangescope.exports.job import some_of
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -15,6 +17,8 @@ ModelOption = Annotated[str, typer.Option(help=MODEL_HELP)]
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
 ThresholdOption = Annotated[float, typer.Option(help="The value from which a species counts as expected.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Check it, and tell its size and time; write nothing.")]
+LanguageOption = Annotated[str, typer.Option(help="The language of common names, such as de or pt_BR.")]
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of the same command.")]
 SeedOption = Annotated[int, typer.Option(help="Fixes every random choice, held-out blocks included.")]
 BlockOption = Annotated[float, typer.Option(help="The side of a held-out block, in degrees.")]
@@ -22,8 +26,6 @@ BlockOption = Annotated[float, typer.Option(help="The side of a held-out block, 
 InputsOption = Annotated[Path | None, typer.Option(help="The .toml file that names a MiTREE's rasters and ecoregions.")]
 SeasonOption = Annotated[Literal["summer", "winter"] | None, typer.Option(help="Use only the sites of this season.")]
 ResnetOption = Annotated[str, typer.Option(help='"download" (47 MB, once), a .safetensors file, or "random".')]
-
-_NAMES_SHOWN = 12
 
 
 def say(message: object) -> None:
@@ -33,8 +35,7 @@ def say(message: object) -> None:
 
 def say_unmatched(names: Sequence[str]) -> None:
     if names:
-        more = f", and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-        say(f"  {len(names):,} not in the model: {', '.join(names[:_NAMES_SHOWN])}{more}")
+        say(f"  {len(names):,} not in the model: {some_of(names)}")
 
 
 def progress_bar() -> "Progress":

@@ -10,7 +10,7 @@ from rangescope.files import check_writable
 from rangescope.geo.projections import ProjectionName
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.weeks import SEASONS, is_year, season_named, to_week
-from rangescope_app.cli.export import LAYER_HELP
+from rangescope_app.cli.map_options import LAYER_HELP
 from rangescope_app.cli.options import MODEL_HELP, DeviceOption, OverwriteOption
 
 

@@ -11,6 +11,7 @@ import msgspec
 from rangescope import taxonomy
 from rangescope.layers.catalogue import FEATURE_PREFIX, KINDS, LayerKind, layer_kinds
 from rangescope_app.window.actions import Command, Entry, Menu
+from rangescope_app.window.dialogs.export.outputs import OUTPUTS
 from rangescope_app.window.panels.bars import COMPARISON_MODES, model_title
 from rangescope_app.window.panels.sidebar import MEASURES, TABS
 from rangescope_app.window.state import Comparison, ViewState
@@ -39,12 +40,16 @@ class Commands:
 
     def _file(self) -> Menu:
         window, main = self._window, self._session.main
+        exports = [
+            Command(f"{title}…", partial(window.export, title), enabled=lambda: main.info, explanation=explanation)
+            for title, explanation, *_ in OUTPUTS
+        ]
         return Menu("&File", [
             Command("&Open…", window.ask_to_open, "Ctrl+O", explanation="A model, area, observations or view."),
             Menu("Open &recent", self._recent, "recent"),
             None,
             Command("&Save view…", window.ask_to_save_view, "Ctrl+S", name="save view"),
-            Command("&Export raster…", window.export, "Ctrl+E", enabled=lambda: main.subject, name="export"),
+            Menu("&Export", [replace(exports[0], shortcut="Ctrl+E"), *exports[1:]], "export"),
             None,
             Command("&Hide records", partial(self._store.update, records=None), enabled=lambda: self._state.records),
             None,

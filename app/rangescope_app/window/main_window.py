@@ -11,7 +11,8 @@ from rangescope.errors import RangescopeError
 from rangescope_app.window import storage, theme
 from rangescope_app.window.actions import Actions
 from rangescope_app.window.commands import Commands
-from rangescope_app.window.dialogs.export import ExportDialog
+from rangescope_app.window.dialogs.export.dialog import ExportDialog
+from rangescope_app.window.dialogs.export.outputs import OUTPUTS
 from rangescope_app.window.dialogs.reading import about_dialog, card_dialog
 from rangescope_app.window.jobs import Jobs, Query
 from rangescope_app.window.map.pane import MapPane
@@ -25,7 +26,7 @@ from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
 from rangescope_app.window.state import Store, Watch
 from rangescope_app.window.widgets import button
-from rangescope_app.worker.messages import Export, Failure
+from rangescope_app.worker.messages import Failure
 from rangescope_app.worker.process import WorkerProcess
 
 _NEWS_MS = 10_000
@@ -44,7 +45,7 @@ class MainWindow(QMainWindow):
         self.session = Session(store, jobs)
         self.playback, self.navigator = Playback(self.session), Navigator(self.session)
         self.opener = Opener(self.session, self.navigator, settings.recent)
-        self._export_job: Query[float] = Query(jobs, "export")
+        self._exporting: tuple[Query[Any], Query[Any]] = Query(jobs, "export trial"), Query(jobs, "export")
         self.top, self.banner, self.maps = TopBar(self.session), Banner(), MapPane(self.session)
         self.sidebar, self.time = Sidebar(self.session, self.playback), TimeBar(self.session, self.playback)
         self.status, self.commands = StatusBar(self.session), Actions(self)
@@ -86,11 +87,9 @@ class MainWindow(QMainWindow):
             self.opener.remember(path)
             self._announce(f"Saved {path}")
 
-    def export(self) -> None:
+    def export(self, output: str = OUTPUTS[0].title) -> None:
         self.playback.set_playing(False)
-        dialog = ExportDialog(self, self.session, self._export_job)
-        dialog.accepted.connect(self._on_exported)
-        self._open_dialog(dialog)
+        self._open_dialog(ExportDialog(self, self.session, *self._exporting, output))
 
     def copy_list(self) -> None:
         count = self.sidebar.copy()
@@ -175,18 +174,14 @@ class MainWindow(QMainWindow):
 
     def _on_failure(self, query: Query[Any], failure: Failure) -> None:
         self.status.clearMessage()
-        if query is not self._export_job or failure.log:  # the export dialog speaks for itself
-            standing = query is not self._export_job and query not in self.opener.trials.values()
+        if query not in self._exporting or failure.log:  # the export dialog speaks for itself
+            standing = query not in self._exporting and query not in self.opener.trials.values()
             self.banner.tell(failure.message, failure.log, can_retry=standing)
 
     def _on_drawing(self, drawing: bool) -> None:
         self.commands.refresh()
         self.maps.main.setFocus()
         self.status.showMessage(_DRAWING_HELP * drawing)
-
-    def _on_exported(self) -> None:
-        assert isinstance(self._export_job.request, Export)
-        self._announce(f"Wrote {self._export_job.request.path}")
 
     def _announce(self, news: str) -> None:
         self.status.showMessage(news, _NEWS_MS)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from rangescope.errors import RangescopeError
-from rangescope.geo import areas
+from rangescope.geo import vector_files
 from rangescope.layers.catalogue import layer_kinds
 from rangescope.models import catalogue
 from rangescope_app.window import storage
@@ -17,7 +17,7 @@ from rangescope_app.worker import messages as m
 
 KINDS = {
     "Models": catalogue.SUFFIXES,
-    "Areas": areas.SUFFIXES,
+    "Areas": vector_files.SUFFIXES,
     "Observations": (".csv", ".tsv", ".txt", ".zip", ".parquet"),
     "Views": (storage.VIEW_SUFFIX,),
 }

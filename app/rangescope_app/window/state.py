@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, Signal
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.geo.viewport import Camera
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, Mask
+from rangescope.layers.colours import ColourMap
 from rangescope.models.catalogue import STARTER
 from rangescope.taxonomy import ENGLISH, LANGUAGES
 from rangescope_app.worker.messages import AreaRef
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-ColourMap = Literal["plasma", "viridis", "inferno", "cividis"]
 
 
 class Comparison(Struct, frozen=True):

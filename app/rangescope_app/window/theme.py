@@ -1,46 +1,38 @@
 """Colours and type."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
+from rangescope.geo.inks import INKS, Ink
 from rangescope_resources import FOLDER
 
 FAMILY = "Source Sans Pro"
 
 
 @dataclass(frozen=True)
-class Theme:
+class Theme(Ink):
     name: str
     surface: str
     raised: str
     rule: str
-    text: str
-    muted: str
     accent: str
     chosen: str
     warning: str
-    space: str  # around the world
-    sea: str
-    land: str
-    coast: str
-    border: str
     direct: str
     habitat: str
 
 
 THEMES = {
     "light": Theme(
-        "light", surface="#ffffff", raised="#f3f4f5", rule="#dfe2e6", text="#1d232a", muted="#667079",
-        accent="#6a2c91", chosen="#f1e9f7", warning="#fdf0d5", space="#fafbfc", sea="#e1e9ef", land="#fcfbf8",
-        coast="#8494a1", border="#4a4650", direct="#1769aa", habitat="#b45f06",
+        **asdict(INKS["light"]), name="light", surface="#ffffff", raised="#f3f4f5", rule="#dfe2e6", accent="#6a2c91",
+        chosen="#f1e9f7", warning="#fdf0d5", direct="#1769aa", habitat="#b45f06",
     ),
     "dark": Theme(
-        "dark", surface="#191d23", raised="#242a32", rule="#333b45", text="#e8ebee", muted="#98a3ae",
-        accent="#f6b94a", chosen="#38322a", warning="#4a3b1a", space="#0d1014", sea="#131b25", land="#2a3038",
-        coast="#62717f", border="#d5dbe2", direct="#6cb6f5", habitat="#6fd39a",
+        **asdict(INKS["dark"]), name="dark", surface="#191d23", raised="#242a32", rule="#333b45", accent="#f6b94a",
+        chosen="#38322a", warning="#4a3b1a", direct="#6cb6f5", habitat="#6fd39a",
     ),
 }  # fmt: skip
 
@@ -117,6 +109,12 @@ def style_sheet(t: Theme) -> str:
         QTabBar::tab {{ color: {t.muted}; padding: 6px 14px; border-bottom: 2px solid transparent; }}
         QTabBar::tab:selected {{ color: {t.text}; border-bottom-color: {t.accent}; }}
         QTabBar::tab:selected:focus {{ background: {t.chosen}; }}
+        QListWidget {{ border: none; border-right: 1px solid {t.rule}; padding-right: 10px; outline: 0; }}
+        QListWidget::item {{ padding: 7px 8px; border-radius: 6px; color: {t.text}; }}
+        QListWidget::item:selected {{ background: {t.chosen}; color: {t.accent}; }}
+        QPlainTextEdit {{ background: {t.raised}; color: {t.muted}; border: none; font-size: 12px; }}
+        QComboBox {{ padding: 4px 6px; }}
+        QComboBox QLineEdit {{ border: none; padding: 0; background: transparent; }}
         QTableView, QScrollArea {{ border: none; background: {t.surface}; }}
         QHeaderView {{ background: {t.surface}; }}
         QHeaderView::section {{

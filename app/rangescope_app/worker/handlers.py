@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rangescope import taxonomy
+from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.coordinates import parse_coordinates
 from rangescope.geo.places import Place, describe_place, find_places
 from rangescope.geo.sphere import format_coordinates
 from rangescope.layers import points, regional
+from rangescope.layers.catalogue import Layer
 from rangescope.layers.habitat import habitat_story
 from rangescope.layers.inputs import input_story
-from rangescope.layers.readout import layer_values
+from rangescope.layers.readout import point_values
+from rangescope.layers.selection import Selection
 from rangescope.layers.tiles import TileCache
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
@@ -66,8 +69,7 @@ class Handlers:
                     self._model(subject.model), subject.layer, lattice, weeks, subject.land_only
                 )
             case m.Probe(subjects, lat, lon):
-                place = np.array([lat]), np.array([lon])
-                yield [layer_values(self._model(one.model), one.layer, *place, ALL_WEEKS)[:, 0] for one in subjects]
+                yield [_probe(self._model(one.model), one.layer, lat, lon) for one in subjects]
             case m.AskHabitat(ref, lat, lon, species):
                 yield habitat_story(self._model(ref), lat, lon, species)
             case m.AskInputs(ref, lat, lon, species):
@@ -88,13 +90,10 @@ class Handlers:
                 with self._reading:  # a second species waits for the file, instead of reading it too
                     observations = _observations(path, _modified(path))
                 yield _records(observations, species)
-            case m.Export(ref, layer, grid, path, weeks, mask, source, overwrite):
-                from rangescope.exports.rasters import export_raster
+            case m.RunCommand(ref, arguments):
+                from rangescope_app.worker.commands import run_command
 
-                region = _area(source) if source else None
-                export_raster(
-                    self._model(ref), layer, grid, path, weeks, mask, region, overwrite=overwrite, progress=reply
-                )
+                run_command(arguments, self._model(ref), reply)
             case _:
                 raise TypeError(f"no handler for {request!r}")
 
@@ -124,6 +123,10 @@ def _warm_up(model: Model) -> Iterator[None]:
         points.answer_at(model, 0, 0)
     yield
     yield from model.info.species.prepare_search()
+
+
+def _probe(model: Model, layer: Layer, lat: float, lon: float) -> Floats:
+    return point_values(model, Selection.single(model.info, layer), np.array([lat]), np.array([lon]))[0, :, 0]
 
 
 def _find_species(model: Model, name: str) -> m.FoundSpecies:

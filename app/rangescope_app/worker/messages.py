@@ -5,11 +5,10 @@ from enum import IntEnum
 from typing import ClassVar, NamedTuple
 
 from rangescope.arrays import Flags, Floats
-from rangescope.geo.grid import Grid
 from rangescope.geo.lattice import Lattice
 from rangescope.geo.packed import Runs
 from rangescope.layers.answers import Answer
-from rangescope.layers.catalogue import Layer, Mask
+from rangescope.layers.catalogue import Layer
 from rangescope.models.card import ModelInfo
 from rangescope.species import Species
 
@@ -189,18 +188,12 @@ class Records(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Export(Request):
-    """Answered by the share done, again and again."""
+class RunCommand(Request):
+    """Answered by the share done, again and again, and then by a report."""
 
     urgency = Urgency.OWN_THREAD
     model: ModelRef
-    layer: Layer
-    grid: Grid
-    path: str
-    weeks: tuple[int, ...]
-    mask: Mask
-    area: AreaRef | None
-    overwrite: bool
+    arguments: tuple[str, ...]
 
 
 @dataclass(frozen=True)

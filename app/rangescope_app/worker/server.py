@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from rangescope.errors import RangescopeError
-from rangescope_app.worker.messages import Done, Envelope, Export, Failure, Request, Urgency
+from rangescope_app.worker.messages import Done, Envelope, Failure, Request, RunCommand, Urgency
 
 _TRIM_SECONDS = 1
 
@@ -84,7 +84,7 @@ class Server:
             return
         thread = threading.Thread(target=list, args=(steps,), daemon=True)
         thread.start()
-        if isinstance(request, Export):
+        if isinstance(request, RunCommand):
             self._writers = [*filter(threading.Thread.is_alive, self._writers), thread]
 
     def _steps(self, envelope: Envelope, handle: Callable[..., Iterator[object]]) -> Iterator[None]:

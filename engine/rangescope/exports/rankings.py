@@ -1,10 +1,9 @@
 """Ranked species as text."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
+from rangescope.exports.tables import as_delimited
 from rangescope.layers.answers import Answer
 from rangescope.species import SpeciesList
 from rangescope.taxonomy import ENGLISH
@@ -31,23 +30,9 @@ def ranking_rows(
     ]
 
 
-def as_delimited(rows: Sequence[Mapping[str, object]], delimiter: str = ",") -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(rows[0] if rows else ("rank", "code", "scientific_name", "common_name", "value"))
-    writer.writerows([_inert(cell) for cell in row.values()] for row in rows)
-    return text.getvalue()
+def as_csv(rows: Sequence[Row]) -> str:
+    return as_delimited(rows) or "rank,code,scientific_name,common_name,value\n"
 
 
 def as_json(rows: Sequence[Row]) -> str:
     return json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
-
-
-def as_birdnet(rows: Sequence[Row]) -> str:
-    """The lines of a species_list.txt, in the model's own names."""
-    return "".join(f"{row['scientific_name']}_{row['common_name']}\n" for row in rows)
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,5 +1,7 @@
 """Areas: drawn, named, or read from a file. Each is a valid polygon in degrees, split at 180."""
 
+import os
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -7,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import shapely
+import shapely.affinity
 from numpy.typing import ArrayLike
 
 from rangescope.arrays import Floats
@@ -14,13 +17,11 @@ from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.packed import Runs, load_runs
 from rangescope.geo.places import Place, find_places, gazetteer
-from rangescope.geo.sphere import checked_coordinates
+from rangescope.geo.sphere import DEGREES, Bounds, checked_coordinates
+from rangescope.geo.vector_files import SUFFIXES, PolygonLayer, polygon_parts, read_polygons
 from rangescope.text import fold
 from rangescope_resources import FOLDER
 
-SUFFIXES = (".geojson", ".json", ".shp", ".gpkg", ".kml", ".kmz")
-MAX_VERTICES = 5_000_000
-_MAX_FILE_BYTES = 1_000_000_000
 _WORLD = shapely.box(-180, -90, 180, 90)
 
 
@@ -31,9 +32,14 @@ class Area:
 
     @classmethod
     def find(cls, name_or_path: AnyPath) -> Self:
-        """A file of polygons, or a country or state by name, such as "Kenya" or "Georgia, United States"."""
+        """A file of polygons, or a country or state by name, such as "Kenya" or "Georgia, United States".
+
+        Or a polygon in degrees as well-known text: "POLYGON ((lon lat, ...))".
+        """
         path, name = Path(name_or_path), str(name_or_path)
-        if path.is_file() or path.suffix.lower() in SUFFIXES:
+        if re.match(r"(?i)\s*(multi)?polygon\s*\(", name):
+            return cls._from_text(name)
+        if _is_file(path):
             return cls.from_file(path)
         places = gazetteer()
         in_full = [places[row] for row in range(places.regions) if fold(str(places[row])) == fold(name)]
@@ -59,7 +65,34 @@ class Area:
     @classmethod
     def from_file(cls, path: AnyPath) -> Self:
         """Every polygon in every layer, in any coordinate system, as one area."""
-        return cls._from_polygons(Path(path).name, _read_polygons(Path(path)))
+        polygons = [polygon for layer in read_polygons(Path(path)) for polygon in layer.polygons]
+        return cls._from_polygons(Path(path).name, polygons)
+
+    @classmethod
+    def each_in(cls, name_or_path: AnyPath, name_column: str | None = None) -> list[Self]:
+        """An area for each feature of a file, named by one of its fields. A country or state by name is one area."""
+        path, areas = Path(name_or_path), list[Self]()
+        if not _is_file(path):
+            return [cls.find(name_or_path)]
+        for layer in read_polygons(path):
+            labels, (features, starts) = _labels(layer, name_column, path), np.unique(layer.features, return_index=True)
+            for feature, polygons in zip(features, np.split(layer.polygons, starts[1:]), strict=False):
+                label = None if labels is None else labels[feature]
+                areas.append(
+                    cls._from_polygons(f"Feature {feature + 1}" if label in (None, "") else str(label), polygons)
+                )
+        return areas or [cls._from_polygons(path.name, [])]
+
+    @classmethod
+    def _from_text(cls, text: str) -> Self:
+        try:
+            shape = shapely.force_2d(shapely.from_wkt(text, on_invalid="fix"))
+        except shapely.errors.ShapelyError:
+            shape = None
+        if shape is None:
+            raise InputError("Cannot read that polygon. Write it as POLYGON ((lon lat, lon lat, ...)).")
+        checked_coordinates(*shapely.get_coordinates(shape).T[::-1])
+        return cls._from_polygons("Drawn area", polygon_parts(shape)[0])
 
     @classmethod
     def _from_polygons(cls, name: str, polygons: Any) -> Self:
@@ -71,14 +104,11 @@ class Area:
     @cached_property
     def km2(self) -> float:
         """On the WGS 84 ellipsoid."""
-        from pyproj import Transformer
-
-        equal_area = Transformer.from_crs("EPSG:4326", "EPSG:6933", always_xy=True)
         dense = shapely.segmentize(self.geometry, 0.1)
-        return float(shapely.transform(dense, equal_area.transform, interleaved=False).area / 1e6)
+        return float(shapely.transform(dense, _to_equal_area(), interleaved=False).area / 1e6)
 
     @property
-    def bounds(self) -> tuple[float, float, float, float]:
+    def bounds(self) -> Bounds:
         """West, south, east, north of the narrowest box. West is beyond east if it crosses 180 degrees."""
         boxes = shapely.bounds(shapely.get_parts(self.geometry))
         boxes = boxes[np.argsort(boxes[:, 0])]
@@ -96,12 +126,15 @@ class Area:
         rings = shapely.get_rings(shapely.get_parts(shapely.segmentize(light, 1)))
         return Runs(shapely.get_coordinates(rings), np.append(0, np.cumsum(shapely.get_num_coordinates(rings))))
 
-    def cells(self, count: int) -> tuple[Floats, Floats, Floats]:
-        """About `count` parts: the latitude and longitude of a point in each, and its area in square kilometres."""
+    def cells(self, count: float, finest: float = 1e-4) -> tuple[Floats, Floats, Floats]:
+        """The latitude and longitude of a point in each of its parts, and their square kilometres.
+
+        It is cut finer until there are about `count` parts, or their side is at most `finest` degrees.
+        """
         west, south, east, north = self.geometry.bounds
         side = max(east - west, north - south)
         pieces, corners = np.array([self.geometry]), np.array([[west, south]])
-        while len(pieces) < count / 2 and side > 1e-4:
+        while len(pieces) < count / 2 and side > finest:
             side /= 2
             corners = (corners[:, None] + side * np.array([[0, 0], [0, 1], [1, 0], [1, 1]])).reshape(-1, 2)
             pieces = shapely.intersection(np.repeat(pieces, 4), shapely.box(*corners.T, *(corners + side).T))
@@ -112,14 +145,22 @@ class Area:
         return lat, lon, weights * (self.km2 / weights.sum())
 
 
+def within_world(geometry: Any) -> Any:
+    """Polygons whose longitudes run on past 180 degrees, split there, as one valid MultiPolygon."""
+    west, south, east, north = _polygonal(geometry).bounds
+    if not (west < -180 or east > 180 or south < -90 or north > 90):
+        return _polygonal(geometry)
+    turns = [_polygonal(shapely.affinity.translate(geometry, shift)) for shift in (-360, 0, 360)]
+    return _polygonal(shapely.union_all(shapely.intersection(turns, _WORLD)))
+
+
+def _is_file(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or os.path.isfile(path)  # noqa: PTH113 - pathlib raises on a long name
+
+
 def _polygonal(geometry: Any) -> Any:
     valid = geometry if geometry.is_valid else shapely.make_valid(geometry, method="structure")
-    return shapely.MultiPolygon(list(_polygons_in(valid)))
-
-
-def _polygons_in(geometries: Any) -> Any:
-    parts = shapely.get_parts(shapely.get_parts(geometries))
-    return parts[(shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)]
+    return shapely.MultiPolygon(list(polygon_parts(valid)[0]))
 
 
 def _on_the_globe(polygon: Any) -> Any:
@@ -139,52 +180,24 @@ def _enclosed(ring: Floats) -> Any:
         if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
             pole = np.copysign(90, lat.mean())
             lon, lat = np.append(lon, [lon[-1], lon[0]]), np.append(lat, [pole, pole])
-    turns = [_polygonal(shapely.Polygon(np.column_stack([lon + shift, lat]))) for shift in (-360, 0, 360)]
-    return _polygonal(shapely.union_all(shapely.intersection(turns, _WORLD)))
+    return within_world(shapely.Polygon(np.column_stack([lon, lat])))
 
 
-def _read_polygons(path: Path) -> list[Any]:
-    import pyogrio.errors
-    import pyogrio.raw
-
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path.name} is not a kind of area file that Rangescope opens: {', '.join(SUFFIXES)}.")
-    if path.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is larger than 1 GB. Simplify it in a GIS.")
-    polygons = []
-    try:
-        for layer, kind in pyogrio.list_layers(path):
-            if kind is not None:
-                meta, _, geometries, _ = pyogrio.raw.read(path, layer=layer, columns=[], force_2d=True)
-                found = _polygons_in(shapely.from_wkb(geometries, on_invalid="fix"))
-                polygons += list(_polygons_in(to_degrees(found, meta["crs"], path.name))) if len(found) else []
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, shapely.errors.ShapelyError) as error:
-        raise InputError(f"Cannot read {path.name} as an area: {error} Save it again from a GIS.") from error
-    return polygons
+def _labels(layer: PolygonLayer, column: str | None, path: Path) -> Any:
+    """By default the likeliest field; None if there is none."""
+    fields = {name.casefold(): values for name, values in layer.fields.items()}
+    if column and column.casefold() not in fields:
+        raise InputError(f"{path.name} has no field {column}. It has: {', '.join(layer.fields) or 'none'}.")
+    texts = [name for name, values in fields.items() if values.dtype == object]
+    choices = [column.casefold()] if column else ["name", *(name for name in texts if "name" in name), *texts, "id"]
+    return next((fields[name] for name in choices if name in fields), None)
 
 
-def to_degrees(polygons: Any, crs: str | None, name: str) -> Any:
-    from pyproj import CRS, Transformer
-    from pyproj.exceptions import ProjError
+@cache
+def _to_equal_area() -> Any:
+    from pyproj import Transformer
 
-    if shapely.get_num_coordinates(polygons).sum() > MAX_VERTICES:
-        raise InputError(f"{name} has more than {MAX_VERTICES:,} vertices. Simplify it in a GIS.")
-    try:
-        transformer = Transformer.from_crs(CRS(crs), "EPSG:4326", always_xy=True)
-    except ProjError:
-        raise InputError(
-            f"{name} has no usable coordinate system. Assign it one, or keep its .prj beside it."
-        ) from None
-    if CRS(crs).is_projected:  # its straight edges are curves in degrees
-        # Repaired first, since adding points to a shape that crosses itself silently drops a part of it.
-        polygons = shapely.make_valid(polygons, method="structure")
-        polygons = shapely.segmentize(polygons, np.maximum(shapely.length(polygons) / 400, 1e-6))
-    polygons = shapely.transform(polygons, transformer.transform, interleaved=False)
-    if not (np.abs(shapely.get_coordinates(polygons)) <= (360, 90)).all():
-        raise InputError(f"{name} lies off the globe. Its coordinate system is wrong, or its axes are swapped.")
-    return polygons
+    return Transformer.from_crs(DEGREES, "EPSG:6933", always_xy=True).transform
 
 
 @cache

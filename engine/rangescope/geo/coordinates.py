@@ -31,6 +31,27 @@ def parse_coordinates(text: str) -> tuple[float, float] | None:
     return lat, lon
 
 
+def number_in(cell: str) -> float | None:
+    """With a decimal point or comma."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+
+
+def place_from_cells(lat: str, lon: str) -> tuple[float, float]:
+    """From two cells of a table."""
+    north, east = number_in(lat), number_in(lon)
+    if north is not None and east is not None:
+        if not (abs(north) <= 90 and abs(east) <= 180):
+            checked_coordinates(north, east)
+        return north, east
+    place = parse_coordinates(f"{lat} {lon}") if lat and lon else None
+    if not place:
+        raise InputError(f"Cannot read {lat!r} and {lon!r} as latitude and longitude. Give both, in decimal degrees.")
+    return place
+
+
 def _halves(tokens: list[str], text: str) -> tuple[list[str], list[str]]:
     letters = [position for position, token in enumerate(tokens) if token.isalpha()]
     if len(letters) == 2:

@@ -1,5 +1,7 @@
 """Which cells of a grid touch land, or an area."""
 
+import math
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +14,9 @@ from rangescope.arrays import Flags
 from rangescope.geo.areas import Area
 from rangescope.geo.grid import Grid
 from rangescope.geo.packed import load_runs
+from rangescope.geo.sphere import EARTH_RADIUS_KM, narrowest_box
+
+_MAX_LOOKUP_CELLS = 16_000_000
 
 
 def touches_land(grid: Grid) -> Flags:
@@ -24,9 +29,11 @@ def touches_area(grid: Grid, area: Area) -> Flags:
 
 
 def _touches(grid: Grid, polygons: Any) -> Flags:
+    if not grid.in_degrees:
+        return _touches_projected(grid, polygons)
     touched = np.zeros(grid.shape, dtype=bool)
     west, south, east, north = shapely.bounds(polygons).T
-    for turn in (0, 360):  # a grid that crosses 180 degrees meets the world twice
+    for turn in (-360, 0, 360):  # a grid that crosses 180 degrees meets the world twice
         near = (west + turn < grid.east) & (east + turn > grid.west) & (south < grid.north) & (north > grid.south)
         if near.any():
             transform = from_origin(grid.west - turn, grid.north, grid.resolution, grid.resolution)
@@ -34,6 +41,23 @@ def _touches(grid: Grid, polygons: Any) -> Flags:
                 rasterize(map(_as_geojson, polygons[near]), grid.shape, transform=transform, all_touched=True) > 0
             )
     return touched
+
+
+def _touches_projected(grid: Grid, polygons: Any) -> Flags:
+    """By looking up each cell's quarters in a mask in degrees. Projecting the polygons would tear them at any seam."""
+    quarters = replace(grid, resolution=grid.resolution / 2, rows=2 * grid.rows, columns=2 * grid.columns)
+    lat, lon = quarters.centres()
+    touched, real = np.zeros(quarters.size, dtype=bool), np.isfinite(lat)
+    if real.any():
+        from rangescope.geo.crs import unit_metres
+
+        step = math.degrees(quarters.resolution * unit_metres(grid.crs) / 1000 / EARTH_RADIUS_KM)
+        west, south, east, north = narrowest_box(lat[real], lon[real], margin=step)
+        step = max(step, math.sqrt((east - west) * (north - south) / _MAX_LOOKUP_CELLS))
+        lookup = Grid(west, north, step, math.ceil((north - south) / step), math.ceil((east - west) / step))
+        touched[real] = _touches(lookup, polygons)[lookup.locate(lat[real], lon[real])]
+    cells: Flags = np.any(touched.reshape(grid.rows, 2, grid.columns, 2), axis=(1, 3))
+    return cells
 
 
 def _as_geojson(polygon: Any) -> dict[str, Any]:

@@ -7,6 +7,10 @@ from rangescope.arrays import Floats
 from rangescope.errors import InputError
 
 EARTH_RADIUS_KM = 6371.0072  # the sphere with the area of the WGS 84 ellipsoid
+DEGREES = "EPSG:4326"
+
+Bounds = tuple[float, float, float, float]  # west, south, east, north
+WORLD_BOUNDS = (-180.0, -90.0, 180.0, 90.0)
 
 
 def checked_coordinates(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
@@ -21,6 +25,17 @@ def checked_coordinates(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]
             hint = "Are latitude and longitude swapped?" if swapped else "Give decimal degrees."
             raise InputError(f"{name} {outside[0]:g} is outside -{limit} to {limit}. {hint}")
     return lats, lons
+
+
+def checked_box(west: float, south: float, east: float, north: float) -> Bounds:
+    """A box as users give it, in which west beyond east crosses 180 degrees, as one whose east then passes 180."""
+    checked_coordinates([south, north], [west, east])
+    if south >= north:
+        raise InputError(f"South ({south:g}) must be below north ({north:g}). The order is west south east north.")
+    east = east if east >= west else east + 360
+    if east == west:
+        raise InputError("West and east are the same longitude. The order is west south east north.")
+    return west, south, east, north
 
 
 def wrap_longitude(lon: ArrayLike) -> Floats:
@@ -45,7 +60,7 @@ def format_coordinates(lat: float, lon: float) -> str:
     return f"{abs(lat):.2f}° {'S' if lat < 0 else 'N'}, {abs(lon):.2f}° {'W' if lon < 0 else 'E'}"
 
 
-def narrowest_box(lat: Floats, lon: Floats, margin: float) -> tuple[float, float, float, float]:
+def narrowest_box(lat: Floats, lon: Floats, margin: float) -> Bounds:
     """West, south, east and north around points. East lies beyond west, past 180 if need be."""
     ordered = np.sort(lon)
     gaps = np.diff(ordered, append=ordered[0] + 360)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
-from rangescope.geo.areas import to_degrees
+from rangescope.geo.vector_files import to_degrees
 
 # Coastal sites often fall just outside a simplified outline.
 _REACH_DEGREES = 0.05

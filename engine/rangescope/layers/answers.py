@@ -1,5 +1,6 @@
 """What a model says of one place or area. Nothing here imports torch, so a front end can rank and re-rank at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -45,6 +46,12 @@ class Answer:
         if week and self.is_seasonal:
             raise InputError("A seasonal model has no weeks. Ask with None, for its season.")
         return self._highest if week is None else self.values[week - 1]
+
+    def during(self, weeks: Sequence[int]) -> "Answer":
+        """With every other week at 0, so that its "year" is these weeks."""
+        if self.is_seasonal:
+            return self
+        return Answer(self.values * np.isin(np.arange(1, WEEKS + 1), weeks)[:, None], self.gate)
 
     def gate_at(self, week: int | None) -> Floats | None:
         """For the year, each species' gate in its best week."""

@@ -113,7 +113,7 @@ class Layer:
     ) -> Self:
         check_threshold(threshold)
         kinds = layer_kinds(info)
-        found = next((known for known in kinds if fold(known) == fold(name)), None)
+        found = name if name in kinds else next((known for known in kinds if fold(known) == fold(name)), None)
         if found is None and name in KINDS:
             lack = f"is for one season, so it has no {name} layer. Choose from: {', '.join(kinds)}."
             raise ModelError(f"{info.card.name} {NO_HABITAT_HEAD if KINDS[name].needs_habitat_head else lack}")
@@ -130,6 +130,9 @@ class Layer:
             threshold if kind.uses_threshold else None,
             features.index(found) if found in features else None,
         )
+
+    def feature_in(self, info: ModelInfo) -> Feature | None:
+        return None if self.feature is None else info.features[self.feature]
 
     def masks_sea(self, info: ModelInfo, mask: Mask) -> bool:
         """Under "auto", the sea is hidden for everything but a seabird."""

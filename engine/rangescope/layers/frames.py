@@ -14,7 +14,7 @@ class Frame:
 
     lattice: Lattice
     week: int | None  # None for a layer of the whole year
-    values: Floats  # [channels, rows, columns], as `read_weekly` gives them
+    values: Floats  # [channels, rows, columns]. The gate has the species' value as a second channel, to fade it by
 
     def on(self, lattice: Lattice) -> "Frame":
         return Frame(lattice, self.week, self.lattice.resampled(self.values, lattice))

@@ -21,6 +21,7 @@ from rangescope.geo.sphere import EARTH_RADIUS_KM
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.frames import Frame
 from rangescope.layers.readout import read_weekly, summarise
+from rangescope.layers.selection import Selection
 from rangescope.layers.steps import Steps
 from rangescope.models.model import Model
 
@@ -65,7 +66,7 @@ class TileCache:
             else:
                 year.append(values)
         if year:
-            yield Frame(lattice, None, summarise(layer, np.concatenate(year)))
+            yield Frame(lattice, None, summarise(Selection.single(model.info, layer), np.concatenate(year))[0])
 
     def _values(
         self, model: Model, layer: Layer, lattice: Lattice, weeks: Sequence[int], land_only: bool, job: int
@@ -80,7 +81,7 @@ class TileCache:
             for batch in _batches([piece for piece in pieces if (piece.key in kept) == wanted], model):
                 positions = np.concatenate([piece.positions for piece in batch])
                 for row, latents in enumerate(self._latents(model, batch, weeks, job)):
-                    values[row][:, positions] = read_weekly(model, layer, latents).cpu().numpy()
+                    values[row][:, positions] = _channels(model, layer, latents).cpu().numpy()
                     yield
         return values.reshape(len(weeks), channels, *lattice.shape)
 
@@ -114,6 +115,12 @@ class TileCache:
             self.used_bytes -= self._entries.popitem(last=False)[1][0].nbytes + _ENTRY_OVERHEAD_BYTES
         self._entries[key] = _compact(latents, dtype), job
         self.used_bytes += size
+
+
+def _channels(model: Model, layer: Layer, latents: Tensor) -> Tensor:
+    species = model.indices([] if layer.species is None else [layer.species])
+    values = read_weekly(model, layer, latents, species)
+    return (torch.cat([values, model.evaluator.read(latents, species)], dim=1) if layer.name == "gate" else values).T
 
 
 def _compact(latents: Tensor, dtype: torch.dtype) -> Tensor:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rangescope.arrays import Flags
 from rangescope.errors import InputError
 from rangescope.species import SpeciesList
-from rangescope.weeks import ALL_WEEKS, SEASONS, season_label
+from rangescope.weeks import ALL_WEEKS, SEASONS, When, choose_weeks, season_label
 
 NOT_STATED = "Not stated"
 
@@ -22,6 +22,10 @@ class Card:
     accuracy: str = NOT_STATED
     licence: str = NOT_STATED
     credit: str = NOT_STATED
+
+    @property
+    def short_credit(self) -> str:
+        return self.credit.split(";")[0]
 
     def sections(self) -> dict[str, str]:
         """Headings and texts, for display."""
@@ -68,6 +72,13 @@ class ModelInfo:
     def summary(self) -> str:
         head = f"{'with' if self.has_habitat_head else 'without'} a habitat head"
         return f"{len(self.species):,} species, {f'in {season_label(self.season)}' if self.season else head}"
+
+    def weeks_in(self, when: When | None) -> tuple[int, ...]:
+        """The weeks to compute for what a user asked. A seasonal model answers for its season, or for "the year"."""
+        chosen = choose_weeks(when)
+        if self.season and chosen != ALL_WEEKS:
+            self.check_covers(chosen)
+        return self.weeks if self.season else chosen
 
     def covers(self, week: ArrayLike) -> Flags:
         return np.isin(week, SEASONS[self.season] if self.season else ALL_WEEKS)

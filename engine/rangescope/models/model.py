@@ -32,7 +32,10 @@ class Evaluator(Protocol):
         """Each point in its own week: [points, latent]."""
 
     def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
-        """[..., latent] to values from 0 to 1, [..., species]: every species, or those indexed."""
+        """[..., latent] to values from 0 to 1, [..., species]: every species, or those indexed.
+
+        Indices are [k] for all points, or [groups, k] for latents [groups, n, latent].
+        """
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         """The configuration and tensors that rebuild it."""
@@ -60,10 +63,13 @@ class Model:
             points = slice(start, start + self.evaluator.block_rows)
             yield points, self.evaluator.encode_points(*(self.tensor(values[points]) for values in (lat, lon, week)))
 
-    def cell_latents(self, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Iterator[tuple[slice, Iterator[Tensor]]]:
+    def cell_latents(
+        self, lat: Floats, lon: Floats, weeks: Sequence[int], at_most: int | None = None
+    ) -> Iterator[tuple[slice, Iterator[Tensor]]]:
         """Every cell in every week, in bounded memory: some cells at a time, with their blocks from `encode`."""
-        for start in range(0, len(lat), self.evaluator.block_rows):
-            cells = slice(start, start + self.evaluator.block_rows)
+        step = min(self.evaluator.block_rows, at_most or self.evaluator.block_rows)
+        for start in range(0, len(lat), step):
+            cells = slice(start, start + step)
             yield cells, self.evaluator.encode(self.tensor(lat[cells]), self.tensor(lon[cells]), weeks)
 
     def year_latents(self, lat: float, lon: float) -> Tensor:

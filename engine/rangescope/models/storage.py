@@ -31,6 +31,11 @@ def check_model_name(path: AnyPath) -> None:
 
 def save_model(model: Model, path: AnyPath, *, overwrite: bool = False) -> None:
     check_model_name(path)
+    with atomic_write(path, overwrite=overwrite) as draft:
+        draft.write_bytes(serialised(model))
+
+
+def serialised(model: Model) -> bytes:
     config, tensors = model.evaluator.stored()
     header = {
         "version": FORMAT_VERSION,
@@ -41,8 +46,7 @@ def save_model(model: Model, path: AnyPath, *, overwrite: bool = False) -> None:
         "species": list(model.info.species),
     }
     compact = {name: _smallest_exact(tensor.cpu().contiguous()) for name, tensor in tensors.items()}
-    with atomic_write(path, overwrite=overwrite) as draft:
-        draft.write_bytes(save(compact, {_KEY: json.dumps(header, ensure_ascii=False, separators=(",", ":"))}))
+    return save(compact, {_KEY: json.dumps(header, ensure_ascii=False, separators=(",", ":"))})
 
 
 def in_half_precision(model: Model) -> Model:

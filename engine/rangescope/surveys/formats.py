@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from rangescope.dates import TIME_PATTERN
 from rangescope.surveys.tables import quoted
 
-_LATITUDE = ("decimallatitude", "latitude", "lat")
-_LONGITUDE = ("decimallongitude", "longitude", "lon", "lng", "long")
+LATITUDE = ("decimallatitude", "latitude", "lat", "latitudedeg", "latdd")
+LONGITUDE = ("decimallongitude", "longitude", "lon", "lng", "long", "longitudedeg", "londd", "longdd")
 _NAME = ("species", "scientificname", "taxonspeciesname")
 _DATE = ("eventdate", "observationdate", "observedon", "date")
 _NOT_WILD = "('fossilspecimen', 'livingspecimen')"
@@ -140,11 +140,11 @@ def records(columns: Columns) -> Format:
 
 
 def has_place(present: set[str]) -> bool:
-    return not present.isdisjoint(_LATITUDE) and not present.isdisjoint(_LONGITUDE)
+    return not present.isdisjoint(LATITUDE) and not present.isdisjoint(LONGITUDE)
 
 
 def place(columns: Columns) -> tuple[str, str]:
-    return columns.number(*_LATITUDE), columns.number(*_LONGITUDE)
+    return columns.number(*LATITUDE), columns.number(*LONGITUDE)
 
 
 def _binomial(name: str) -> str:

@@ -60,11 +60,11 @@ class Workspace:
             raise InputError(f"There is no file {path}.")
         if path.suffix.lower() in (".parquet", ".geoparquet"):
             self.db.execute("SET enable_geoparquet_conversion = false")
-            source = f"read_parquet({_literal_path(path)})"
+            source = f"read_parquet({literal_path(path)})"
             columns = self.db.sql(f"FROM {source}").columns
         else:
             path, dialect = self._unzip(path) if path.suffix.lower() == ".zip" else (path, None)
-            dialect = dialect or _find_header(path, is_header)
+            dialect = dialect or find_header(path, is_header)
             source, columns = _read_csv(path, dialect), dialect.columns
         keys = _distinct_keys(columns)
         names = ", ".join(f'"{key}"' for key in keys)
@@ -101,7 +101,7 @@ def workspace(subject: Path) -> Iterator[Workspace]:
             space.db.close()
 
 
-def _literal_path(path: Path) -> str:
+def literal_path(path: Path) -> str:
     """DuckDB takes a path for a pattern."""
     return quoted(re.sub(r"([*?\[])", r"[\1]", str(path.resolve())))
 
@@ -115,14 +115,15 @@ def _read_csv(path: Path, dialect: Dialect) -> str:
     columns = ", ".join(f"c{number}: 'VARCHAR'" for number in range(len(dialect.columns)))
     # Short rows are padded, not dropped, so that they are counted among those skipped.
     return (
-        f"read_csv({_literal_path(path)}, auto_detect = false, header = false, skip = {dialect.skip}, "
+        f"read_csv({literal_path(path)}, auto_detect = false, header = false, skip = {dialect.skip}, "
         f"columns = {{{columns}}}, delim = {quoted(dialect.delimiter)}, quote = {quoted(dialect.quote)}, "
         f"escape = {quoted(dialect.quote)}, null_padding = true, strict_mode = false, "
         f"parallel = {not dialect.quote})"
     )
 
 
-def _find_header(path: Path, is_header: Callable[[set[str]], bool]) -> Dialect:
+def find_header(path: Path, is_header: Callable[[set[str]], bool]) -> Dialect:
+    """If there is none, `skip` is 0."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(islice(iter(lambda: file.readline(100_000), ""), _HEADER_SEARCH_LINES), 1):
             for delimiter in "\t,;|":

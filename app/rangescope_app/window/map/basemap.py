@@ -16,7 +16,6 @@ from rangescope_app.window.map.labels import draw_labels
 from rangescope_app.window.painting import hairline, path_of
 from rangescope_app.window.theme import THEMES, Theme, colour
 
-_STATES_FROM_ZOOM, _RIVERS_FROM_ZOOM = 71, 76
 # Qt holds Python's lock while it draws, so long lines are drawn in parts, between which the window can run.
 _POINTS_AT_ONCE = 3000
 
@@ -122,20 +121,12 @@ def render(spec: BasemapSpec) -> Basemap:
 
 def _lines(spec: BasemapSpec, whole: QRectF) -> QImage:
     viewport, ink, image = spec.viewport, spec.ink, _canvas(spec, QColor(0, 0, 0, 0))
-    strokes: list[tuple[basemap.Outline, str, float, int]] = [
-        ("rivers", ink.coast, 0.35, _RIVERS_FROM_ZOOM),
-        ("states", ink.border, 0.16, _STATES_FROM_ZOOM),
-        ("lakes", ink.coast, 0.5, 0),
-        ("borders", ink.border, 0.27 if viewport.zoom < _STATES_FROM_ZOOM else 0.5, 0),
-        ("coast", ink.coast, 0.75, 0),
-    ]
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for name, tint, alpha, from_zoom in strokes:
-            if viewport.zoom >= from_zoom:
-                # A hairline is thinner on a sharper screen, so it is made stronger.
-                strength = 1 - (1 - alpha) ** spec.pixel_ratio
-                _stroke(painter, basemap.outline(name, viewport), viewport, colour(tint, strength))
+        for name, tint, opacity in ink.strokes(viewport.zoom):
+            # A hairline is thinner on a sharper screen, so it is made stronger.
+            strength = 1 - (1 - opacity) ** spec.pixel_ratio
+            _stroke(painter, basemap.outline(name, viewport), viewport, colour(tint, strength))
         x, y = viewport.to_pixels(*viewport.projection.outline())
         edge = path_of(x.clip(-1e4, 1e4), y.clip(-1e4, 1e4))
         beyond = QPainterPath(edge)

@@ -12,6 +12,7 @@ from rangescope.layers.frames import Frame
 from rangescope_app.window.feed import CELL
 from rangescope_app.window.map import furniture, marks
 from rangescope_app.window.map.basemap import Basemap, BasemapRenderer, BasemapSpec
+from rangescope_app.window.map.colours import coloured
 from rangescope_app.window.map.scene import Caption, Scene, scene_for
 from rangescope_app.window.session import Session, Side
 from rangescope_app.window.state import Watch
@@ -104,7 +105,7 @@ class MapCanvas(QWidget):
         if self._image_watch.changed(scene.frames, scale, scene.outline_at, turned and viewport):
             frame = scene.frames[0].minus(scene.frames[1]) if len(scene.frames) > 1 else scene.frames[0]
             self.frame = frame.on(viewport.lattice(CELL)) if turned else frame
-            self._image = scale.image(self.frame.values)
+            self._image = coloured(scale, self.frame.values)
             level = scene.outline_at
             self._contour = QPainterPath() if level is None else marks.contour(self.frame.values[0], level)
             self._coverage = marks.coverage(self.frame.values[0]) if scene.outline_coverage else None

@@ -7,7 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
 from rangescope.geo.viewport import Viewport
-from rangescope_app.window.map.colours import ColourScale
+from rangescope.layers.colours import ColourScale
+from rangescope_app.window.map.colours import coloured
 from rangescope_app.window.painting import CENTRE, draw_text, fill_rounded, pen, text_width
 from rangescope_app.window.theme import Theme, colour, font
 
@@ -39,9 +40,9 @@ def draw_legend(
         fill_rounded(painter, QRectF(left, top + 19 * row + 2, 20, 12), tint, 3)
         draw_text(painter, QRectF(left + 28, top + 19 * row, width - 28, 16), name, font(13), theme.text)
     if not scale.classes:
-        bar, shares = QRectF(left, top, width, 11), np.linspace(0, 1, 256) ** (2 if scale.root else 1)
+        bar = QRectF(left, top, width, 11)
         painter.fillRect(bar, colour(ink.land))
-        painter.drawImage(bar, scale.image((scale.low + shares * (scale.high - scale.low))[None, None]))
+        painter.drawImage(bar, coloured(scale, scale.along(256)[None, None]))
         for value, label in scale.ticks.items():
             x, room = left + width * float(scale.position(np.array(value))), text_width(label, font(12))
             box = QRectF(min(max(x - room / 2, left), left + width - room), top + 14, room, 15)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from rangescope.layers.colours import ColourScale, difference_scale, scale_for
 from rangescope.layers.frames import Frame
 from rangescope.models.card import NOT_STATED
 from rangescope.weeks import week_span
-from rangescope_app.window.map.colours import ColourScale, difference_scale, scale_for
 from rangescope_app.window.session import Session, Side
 
 # A species' own scale never stretches noise below this into a range.
@@ -36,7 +36,7 @@ class Scene:
 def scene_for(session: Session, side: Side) -> Scene:
     sides = session.sides if session.shows_difference else (side,)
     title, subtitle, italic = _heading(session, sides)
-    credits = dict.fromkeys(one.info.card.credit.split(";")[0] for one in sides if one.info)
+    credits = dict.fromkeys(one.info.card.short_credit for one in sides if one.info)
     credit = " · ".join([*(name for name in credits if name != NOT_STATED), "Natural Earth", "GeoNames"])
     message = next(filter(None, map(_message, sides)), "")
     scale = None if message else _scale(session, side)
@@ -63,6 +63,14 @@ def scene_for(session: Session, side: Side) -> Scene:
     )
 
 
+def own_ceiling(session: Session, side: Side) -> float | None:
+    """The value at the top of the colours; None while it is being searched for."""
+    if not (session.state.species_scale and session.state.layer in ("range", "year")) or session.shows_difference:
+        return 1.0
+    found = side.stronghold.result
+    return max(float(f"{found.value:.2g}"), _LOWEST_CEILING) if found else None
+
+
 def _message(side: Side) -> str:
     if failure := side.feed.failure or side.stronghold.failure:
         return f"This map could not be computed. {failure.message}"
@@ -72,14 +80,11 @@ def _message(side: Side) -> str:
 def _scale(session: Session, side: Side) -> ColourScale | None:
     if not side.subject or not side.info:
         return None
-    state, layer, ceiling = session.state, side.subject.layer, 1.0
-    if state.species_scale and layer.name in ("range", "year") and not session.shows_difference:
-        if not side.stronghold.result:
-            return None
-        ceiling = max(float(f"{side.stronghold.result.value:.2g}"), _LOWEST_CEILING)
-    feature = None if layer.feature is None else side.info.features[layer.feature]
+    state, layer, ceiling = session.state, side.subject.layer, own_ceiling(session, side)
+    if ceiling is None:
+        return None
     dark = state.theme == "dark" or state.backdrop == "satellite"
-    scale = scale_for(layer, feature, state.colour_map, dark, ceiling)
+    scale = scale_for(layer, layer.feature_in(side.info), state.colour_map, dark, ceiling)
     return difference_scale(scale) if session.shows_difference else scale
 
 

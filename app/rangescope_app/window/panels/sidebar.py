@@ -3,7 +3,8 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from rangescope.exports.rankings import as_delimited, ranking_rows
+from rangescope.exports.rankings import ranking_rows
+from rangescope.exports.tables import as_delimited
 from rangescope.geo.sphere import format_coordinates
 from rangescope.layers.catalogue import NOT_COVERED
 from rangescope_app.window.panels.habitat import HabitatPanel

@@ -54,6 +54,8 @@ class GraphEvaluator:
         return torch.stack(torch.broadcast_tensors(lat, lon, week), dim=-1)
 
     def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
+        if species is not None and species.dim() == 2:
+            return self.read(latents).take_along_dim(species[:, None], dim=2)
         batches = latents.reshape(-1, 3).split(1 if self._input.shape[0] == 1 else _BATCH)
         values = [self._run(batch)[:, slice(None) if species is None else species] for batch in batches]
         return torch.cat(values).view(*latents.shape[:-1], -1)

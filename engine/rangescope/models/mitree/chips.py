@@ -1,6 +1,7 @@
 """What was read for some places, and how it becomes the network's input."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -49,6 +50,8 @@ class Chips:
 
 
 class ChipSource(Protocol):
+    path: Path  # of its description
+
     def cut(self, lat: Floats, lon: Floats) -> Chips: ...
 
     def may_cover(self, lat: Floats, lon: Floats) -> Flags:

@@ -1,0 +1,1 @@
+"""The export dialog: a form that builds a command line."""

@@ -1,0 +1,1 @@
+"""Many species by 48 weeks, in a Zarr store."""

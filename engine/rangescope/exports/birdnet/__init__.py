@@ -1,0 +1,1 @@
+"""Species lists for acoustic classifiers, and checking their results."""

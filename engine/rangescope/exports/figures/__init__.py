@@ -1,0 +1,1 @@
+"""Maps for a talk or a paper: stills and films."""

@@ -1,0 +1,113 @@
+"""A page to draw on with matplotlib, measured in units that grow with it, so that it looks the same at any size."""
+
+import math
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import Rectangle
+from matplotlib.text import Text
+
+from rangescope.errors import InputError
+from rangescope.geo.inks import Ink
+from rangescope.layers.colours import ColourScale
+from rangescope_resources import FOLDER
+
+Face = Literal["Regular", "Semibold", "It"]
+LEGEND_WIDTH = 300
+_AREA = 1080 * 720  # in units
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Page:
+    def __init__(self, pixels: tuple[int, int], dpi: float, ink: Ink, area: float = _AREA) -> None:
+        self.ink, self.unit_pixels = ink, math.sqrt(pixels[0] * pixels[1] / area)
+        self.width, self.height = (side / self.unit_pixels for side in pixels)
+        self.unit_points = self.unit_pixels * 72 / dpi
+        # A hair more, since matplotlib rounds a size down.
+        self.figure = Figure(((pixels[0] + 1e-3) / dpi, (pixels[1] + 1e-3) / dpi), dpi, facecolor=ink.space)
+        self.canvas: Any = FigureCanvasAgg(self.figure)
+        self._sheet = self.axes(Box(0, 0, self.width, self.height), self.width, self.height)
+        self._sheet.set_zorder(1)
+
+    def axes(self, box: Box, across: float, down: float) -> Axes:
+        """With coordinates from its top left corner."""
+        shares = box.left / self.width, 1 - (box.top + box.height) / self.height
+        axes = self.figure.add_axes((*shares, box.width / self.width, box.height / self.height))
+        axes.set(xlim=(0, across), ylim=(down, 0), autoscale_on=False)
+        axes.set_axis_off()
+        return axes
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        words: str,
+        size: float,
+        face: Face = "Regular",
+        *,
+        room: float = math.inf,
+        on: Axes | None = None,
+        **options: Any,
+    ) -> Text:
+        """On a baseline, and made smaller if it is wider than `room`. It is never read as markup."""
+        size *= min(1, room / max(self.width_of(words, size, face), 1))
+        options.setdefault("color", self.ink.text)
+        options["fontproperties"] = self._font(words, size, face)
+        return (on or self._sheet).text(x, y, " ".join(words.splitlines()), parse_math=False, **options)
+
+    def width_of(self, words: str, size: float, face: Face = "Regular") -> float:
+        font, line = self._font(words, size, face), " ".join(words.splitlines())
+        return float(self.canvas.get_renderer().get_text_width_height_descent(line, font, False)[0] / self.unit_pixels)
+
+    def patch(self, box: Box, colour: Any) -> Rectangle:
+        patch = Rectangle((box.left, box.top), box.width, box.height, facecolor=colour, linewidth=0)
+        self._sheet.add_patch(patch)
+        return patch
+
+    def legend(self, left: float, top: float, scale: ColourScale) -> float:
+        """About 50 units tall. Gives its right edge."""
+        self.text(left, top + 12, scale.title, 14, "Semibold", room=self.width * 0.45)
+        for name, colour in scale.classes.items():
+            self.patch(Box(left, top + 24, 16, 12), colour)
+            self.text(left + 21, top + 34, name, 12)
+            left += 33 + self.width_of(name, 12)
+        if scale.classes:
+            return left
+        width = min(LEGEND_WIDTH, self.width * 0.45)
+        colours = scale.pixels(scale.along(256)[None, None]) / 255
+        solid = colours[..., :3] * colours[..., 3:] + np.array(to_rgba(self.ink.land)[:3]) * (1 - colours[..., 3:])
+        self._sheet.imshow(solid, extent=(left, left + width, top + 31, top + 20), aspect="auto", interpolation="none")
+        for value, label in scale.ticks.items():
+            share = float(scale.position(np.array(value)))
+            side = "left" if share < 0.01 else "right" if share > 0.99 else "center"
+            self.text(left + width * share, top + 46, label, 12, color=self.ink.muted, ha=side)
+        return left + width
+
+    def _font(self, words: str, size: float, face: Face) -> FontProperties:
+        return FontProperties(fname=_font_file(frozenset(words) - set("\r\n"), face), size=size * self.unit_points)
+
+
+@cache
+def _font_file(letters: frozenset[str], face: Face) -> str:
+    """Our own, or for another script the first on this system that has every letter."""
+    upright = (font.fname for font in font_manager.fontManager.ttflist if font.style == "normal")
+    for path in (str(FOLDER / f"fonts/SourceSansPro-{face}.ttf"), *sorted(set(upright))):
+        if "LastResort" not in path and all(map(font_manager.get_font(path).get_char_index, map(ord, letters))):
+            return path
+    foreign = "".join(sorted(letter for letter in letters if not letter.isascii()))
+    raise InputError(
+        f"No font on this computer can write {foreign!r}. Install one, or choose another language or title."
+    )
