@@ -1,101 +1,119 @@
-"""One species over 48 weeks, beside onnxruntime on the same weights, interleaved in one run.
+"""The library's jobs beside onnxruntime on the same weights. Rates are in cell-weeks, or points, a second."""
 
-    python -m benchmarks.inference [MODEL.onnx ...]
-
-A network of release size, with random weights, is always included.
-"""
-
-import sys
-import time
-from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
-import onnx
-import onnxruntime
 import torch
-from tests.support.graphs import geomodel_graph, random_weights, write_export
 
 import rangescope
-from rangescope.models.geomodel.config import GeomodelConfig
+from benchmarks import peers
+from benchmarks.timing import gigabytes, heading, interleaved, peak_memory, row, seconds
+from rangescope.models.kernels import onednn
 
-GRID = rangescope.Grid.from_bounds(-130, 10, -60, 60, 0.75)
-PEER_POINTS = 24_576  # the peer's speed does not depend on how many points it is given
-BATCHES = (64, 128, 256, 512, 1024, 2048, 4096)
-ROUNDS = 5
-
-
-def cut_to_one_species(path, species):
-    """What an expert would do by hand: keep one row of the last layer."""
-    graph = onnx.load(path)
-    for tensor in graph.graph.initializer:
-        if "species_head.head.3." in tensor.name:
-            row = onnx.numpy_helper.to_array(tensor)[species : species + 1]
-            tensor.CopyFrom(onnx.numpy_helper.from_array(row, tensor.name))
-    graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 1
-    del graph.graph.value_info[:]
-    return graph.SerializeToString()
+GRIDS = {
+    "small": rangescope.Grid.from_bounds(-90, 30, -75, 45, 0.5),
+    "large": rangescope.Grid.from_bounds(-125, 15, -65, 55, 0.5),
+}
+POINTS = {"small": 2_000, "large": 20_000}
+PEER_POINTS = 20_480  # the peer's rate does not depend on how many it is given
+THRESHOLD = 0.03
+_NUDGES = count(1)
 
 
-def rate(work, cell_weeks):
-    time.sleep(0.3)  # for the other runtime's threads to stop spinning
-    start = time.perf_counter()
-    work()
-    return cell_weeks / (time.perf_counter() - start)
+def cold(grid):
+    """Moved by a hair, so that nothing that was kept applies."""
+    return replace(grid, west=grid.west + next(_NUDGES) * 1e-9)
 
 
-def peer(graph, points, column):
-    """A function that times onnxruntime at its best batch size."""
-    session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
-
-    def at(batch, rows):
-        parts = np.split(rows, len(rows) // batch)
-        return rate(lambda: [session.run(None, {"input": part})[0][:, column].copy() for part in parts], len(rows))
-
-    best = max(BATCHES, key=lambda batch: max(at(batch, points[:8192]) for _ in range(2)))
-    return lambda: at(best, points)
+def scattered(size):
+    random = np.random.default_rng(0)
+    columns = random.uniform(-60, 75, size), random.uniform(-180, 180, size), random.integers(1, 49, size)
+    return np.column_stack(columns).astype(np.float32)
 
 
-def measure(name, path):
-    model, (lat, lon) = rangescope.load(path, "cpu"), GRID.centres()
-    species = int(model.predict(lat[::50], lon[::50], 22).std(axis=0).argmax())  # one whose error would show
-    points = np.column_stack([np.tile(lat, 48), np.tile(lon, 48), np.arange(1, 49).repeat(GRID.size)]).astype(
-        np.float32
+def ours(job, model, size, species):
+    grid = GRIDS[size]
+    return {
+        "One species": lambda: model.range(species, cold(grid)),
+        "Another species": lambda: model.range(species, grid),  # after the first run, from kept latents
+        "Richness": lambda: model.richness(cold(grid), THRESHOLD),
+        "Scattered points": lambda: model.predict(*scattered(POINTS[size]).T),
+    }[job]
+
+
+def alone(job, path, size):
+    ours(job, rangescope.load(path, "cpu"), size, 0)()
+
+
+def error(job, found, network, points, species):
+    if job == "Richness":  # how far a count lies outside what values within 0.001 of the threshold allow
+        bounds = (lambda values, step=step: (values >= THRESHOLD + step).sum(dim=1) for step in (1e-3, -1e-3))
+        fewest, most = (peers.plain_values(network, points, bound) for bound in bounds)
+        return f"{np.abs(found - found.clip(fewest, most)).max():.0f} species"
+    keep = (lambda values: values) if job == "Scattered points" else (lambda values: values[:, species])
+    return f"{np.abs(found - peers.plain_values(network, points, keep)).max():.0e}"
+
+
+def matrix_peak():
+    """The best FP32 rate of a few large products on either library, in operations a second."""
+    products = [torch.nn.functional.linear, *[onednn.product] * onednn.is_available(torch.device("cpu"))]
+    rates = []
+    for side in (512, 1024, 2048):
+        x, weight = torch.randn(8192, side), torch.randn(side, side)
+        for product in products:
+            best = min(seconds(lambda: [product(x, weight) for _ in range(3)]) for _ in range(2))  # noqa: B023
+            rates.append(3 * 2 * x.numel() * side / best)
+    return max(rates)
+
+
+def operations_a_cell_week(network):
+    """In the products that must run for each week. The first block runs once a cell, and FiLM once a week."""
+    layers = [(name, one) for name, one in network.named_modules() if isinstance(one, torch.nn.Linear)]
+    once = ("encoder.input_proj", "encoder.blocks.0.")
+    return sum(
+        2 * one.weight.numel() / (48 if name.startswith(once) else 1)
+        for name, one in layers
+        if "film" not in name and one is not network.species_head.output
     )
-    sample = np.random.default_rng(0).choice(len(points), PEER_POINTS, replace=False)
-    timers = (
-        lambda: rate(lambda: model.range(species, GRID), len(points)),
-        peer(path.read_bytes(), points[sample], species),
-        peer(cut_to_one_species(path, species), points[sample], 0),
-    )
-    ours, published, cut = map(median, zip(*([timer() for timer in timers] for _ in range(ROUNDS)), strict=True))
-    error = np.abs(model.range(species, GRID).ravel()[sample] - plain(model, points[sample], species)).max()
-    print(
-        f"| {name} | {ours:,.0f} | {published:,.0f} | {ours / published:.1f}x | {cut:,.0f} | {ours / cut:.1f}x "
-        f"| {error:.0e} |"
-    )
 
 
-def plain(model, points, species):
-    """The same weights in FP32, on torch's own layers."""
-    from rangescope.models.geomodel.network import Geomodel
+def measure(name, path, jobs):
+    """Gives the operations a second of its large range."""
+    model = rangescope.load(path, "cpu")
+    network, samples = peers.plain_network(model), peers.cell_weeks(GRIDS["large"])[::199]
+    species = int(model.predict(*samples.T).std(axis=0).argmax())  # one whose error would show
+    whole, cut = peers.Runtime(path.read_bytes()), peers.Runtime(peers.cut_to_one_species(path, species))
+    keeps = {"Richness": lambda values: (values >= THRESHOLD).sum(axis=1), "Scattered points": lambda values: values}
+    for job, size in ((job, size) for job in jobs for size in GRIDS):
+        points = scattered(POINTS[size]) if job == "Scattered points" else peers.cell_weeks(GRIDS[size])
+        rows = np.random.default_rng(0).permutation(len(points))[:PEER_POINTS]
+        work, keep = ours(job, model, size, species), keeps.get(job, lambda values: values[:, species])
+        rivals = [lambda: whole.run(points[rows], keep)]  # noqa: B023
+        rivals += [lambda: cut.run(points[rows], lambda values: values[:, 0])] * ("species" in job)  # noqa: B023
+        our_time, *their_times = interleaved(work, *rivals)
+        rate, theirs = len(points) / our_time, [len(rows) / time for time in their_times]
+        found = work() if job == "Scattered points" else work().ravel()
+        row(
+            f"{job}, {name}",
+            f"{len(points):,}",
+            f"{rate:,.0f}",
+            f"{theirs[0]:,.0f}",
+            f"{rate / theirs[0]:,.1f}x",
+            f"{rate / theirs[1]:,.1f}x" if theirs[1:] else "",
+            gigabytes(peak_memory(alone, job, path, size)),
+            error(job, found[rows[:4096]], network, points[rows[:4096]], species),
+        )
+        if (job, size) == ("One species", "large"):
+            operations = rate * operations_a_cell_week(network)
+    return operations
 
-    fast = model._model.evaluator.network
-    network = Geomodel(fast.config).eval().requires_grad_(False)
-    network.load_state_dict(fast.state_dict())
-    return torch.cat(
-        [network(*part.T).logits[:, species].sigmoid() for part in torch.tensor(points).split(1024)]
-    ).numpy()
 
-
-if __name__ == "__main__":
-    print(f"Cell-weeks a second, median of {ROUNDS}; {GRID.size:,} cells; {torch.get_num_threads()} threads\n")
-    print(
-        "| Model | Rangescope | onnxruntime | Ratio | Cut to one species | Ratio | Largest error |\n" + "|---" * 7 + "|"
-    )
-    for argument in sys.argv[1:]:
-        measure(Path(argument).stem, Path(argument))
-    with TemporaryDirectory() as folder:
-        config = GeomodelConfig.from_scale(0.75, 14_082)
-        measure("Release size", write_export(Path(folder), geomodel_graph(config, random_weights(config))))
+def main(march, release):
+    heading("Job", "Size", "Rangescope", "onnxruntime", "Ratio", "To the cut graph", "Peak memory", "Largest error")
+    jobs = "One species", "Another species", "Richness", "Scattered points"
+    reached = {"March": measure("March", march, jobs)} if march else {}
+    reached["release size"] = measure("release size", release, jobs)
+    peak = matrix_peak()
+    shares = ", ".join(f"{name} {operations / peak:.0%}" for name, operations in reached.items())
+    print(f"\nThe matrix-product peak is {peak / 1e9:.0f} GFLOP/s. One species reaches, of that: {shares}.")

@@ -1,16 +1,12 @@
-"""MiTREE's grid path beside a plain batched PyTorch loop over the same network and chips, interleaved in one run.
-
-python -m benchmarks.mitree
-"""
+"""MiTREE's grid path beside a plain batched PyTorch loop over the same network and chips."""
 
 from dataclasses import replace
-from statistics import median
 
 import numpy as np
 import torch
 
 import rangescope
-from benchmarks.inference import ROUNDS, rate
+from benchmarks.timing import heading, interleaved, row, seconds
 from rangescope.models.mitree import paper
 from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.config import MitreeConfig
@@ -18,16 +14,17 @@ from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Mitree
 
 GRID = rangescope.Grid.from_bounds(-115, 33, -85, 47, 0.125)
-BATCHES = (32, 64, 128, 256, 512)
+BATCHES = {"cpu": (32, 64, 128, 256, 512), "cuda": (512, 2048, 8192)}
+PAPER_CELLS = {"cpu": 384, "cuda": 16_384}
 SPECIES = 100
 
 
 def in_batches(chips, size, work):
-    return torch.cat([work(chips[start : start + size]) for start in range(0, len(chips.ecoregions), size)])
+    return torch.cat([work(chips[start : start + size]) for start in range(0, len(chips.ecoregions), size)]).cpu()
 
 
 def measure(name, fast, chips):
-    network, count = Mitree(fast.config).eval(), len(chips.ecoregions)
+    network, count = Mitree(fast.config).to(fast.device).eval(), len(chips.ecoregions)
     network.load_state_dict(fast.stored()[1])
 
     @torch.inference_mode()
@@ -35,34 +32,31 @@ def measure(name, fast, chips):
         return in_batches(chips, size, lambda some: network(some.batch(fast.config, fast.device))[:, SPECIES].sigmoid())
 
     def ours():
-        row = torch.tensor([SPECIES])
-        return in_batches(chips, fast.block_rows, lambda some: fast.read(fast.encode_chips(some), row)[:, 0])
+        species = torch.tensor([SPECIES], device=fast.device)
+        return in_batches(chips, fast.block_rows, lambda some: fast.read(fast.encode_chips(some), species)[:, 0])
 
-    best = max(BATCHES, key=lambda size: rate(lambda: plain(size), count))
-    error = (ours() - plain(best)).abs().max()
-    rounds = [(rate(ours, count), rate(lambda: plain(best), count)) for _ in range(ROUNDS)]
-    quick, slow = map(median, zip(*rounds, strict=True))
-    print(f"| {name} | {quick:,.0f} | {slow:,.0f} | {quick / slow:.2f}x | {error:.0e} |")
+    best = min(BATCHES[fast.device.type], key=lambda size: min(seconds(lambda: plain(size)) for _ in range(2)))
+    quick, slow = (count / time for time in interleaved(ours, lambda: plain(best), rounds=5))
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # the peer is timed with cuDNN's default, TF32
+        error = (ours() - plain(best)).abs().max()
+    row(name, f"{quick:,.0f}", f"{slow:,.0f}", f"{quick / slow:.2f}x", f"{error:.0e}")
 
 
-if __name__ == "__main__":
-    print(f"Cells a second, median of {ROUNDS}; {torch.get_num_threads()} threads\n")
-    print("| Model | Rangescope | Plain loop | Ratio | Largest error |\n" + "|---" * 5 + "|")
-    starter = rangescope.load("mitree", "cpu")
+def main(device):
+    heading("MiTREE", "Cells a second", "Plain loop", "Ratio", "Largest error")
+    starter = rangescope.load("mitree", device)
     cut = starter._model.evaluator.source.cut(*GRID.centres())
-    measure("MiTREE starter", starter._model.evaluator, cut[cut.covered()])
+    measure("The starter", starter._model.evaluator, cut[cut.covered()])
 
     rasters = [
         replace(one, mean=(0.0,) * len(one.units), spread=(1.0,) * len(one.units)) for one in paper.SHAPES.values()
     ]
-    config, random = (
-        MitreeConfig(670, "summer", tuple(rasters), tuple(map(str, range(85))), "III"),
-        np.random.default_rng(0),
-    )
+    config, cells = MitreeConfig(670, "summer", tuple(rasters), tuple(map(str, range(85))), "III"), PAPER_CELLS[device]
+    random = np.random.default_rng(0)
     noise = {
-        one.name: random.normal(size=(384, len(one.units), one.size, one.size)).astype(np.float32) for one in rasters
+        one.name: random.standard_normal((cells, len(one.units), one.size, one.size), np.float32) for one in rasters
     }
-    evaluator = MitreeEvaluator(config, Mitree(config).state_dict(), torch.device("cpu"))
-    measure("Paper preset, random weights", evaluator, Chips(noise, np.full(384, "5")))
-    whole = median(rate(lambda: starter.range(SPECIES, GRID), GRID.size) for _ in range(ROUNDS))
-    print(f"\nThe starter's `range`, cutting its chips too: {whole:,.0f} cells a second")
+    evaluator = MitreeEvaluator(config, Mitree(config).state_dict(), torch.device(device))
+    measure("The `paper` preset, random weights", evaluator, Chips(noise, np.full(cells, "5")))
+    (whole,) = interleaved(lambda: starter.range(SPECIES, replace(GRID, west=GRID.west + random.random() * 1e-6)))
+    print(f"\nCutting its chips too, the starter maps {GRID.size / whole:,.0f} cells a second.")

@@ -4,12 +4,12 @@ python -m benchmarks.observations [GIGABYTES]
 """
 
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
-import psutil
+
+from benchmarks.timing import gigabytes, run_command
 
 ROW_BYTES = 380  # as in real downloads
 SPECIES_A_CHECKLIST = 15
@@ -36,9 +36,5 @@ def write(folder, rows):
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         path = write(scratch, int(float(sys.argv[1] if len(sys.argv) > 1 else 10) * 1e9 / ROW_BYTES))
-        start, peak, reader = time.perf_counter(), 0, psutil.Popen([sys.executable, "-c", READER, path])
-        while reader.poll() is None:
-            peak = max(peak, reader.memory_info().rss)
-            time.sleep(0.02)
-        print(f"{path.stat().st_size / 1e9:.1f} GB in {time.perf_counter() - start:.0f} s, peak {peak / 1e9:.2f} GB")
-        sys.exit(reader.returncode)
+        seconds, peak = run_command(sys.executable, "-c", READER, path)
+        print(f"{gigabytes(path.stat().st_size)} in {seconds:.0f} s, peak {gigabytes(peak)}")

@@ -15,6 +15,7 @@ from rangescope.layers import points, regional
 from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputStory
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
 from rangescope.layers.inputs import input_story
+from rangescope.layers.kept import KeptLatents
 from rangescope.layers.readout import grid_values
 from rangescope.layers.selection import Selection, SpeciesName, SpeciesNames, Summary, is_many
 from rangescope.layers.steps import finish
@@ -44,7 +45,7 @@ class RangeModel(Exporter):
     """A species is a common name, scientific name, code, index or `Species`. Arrays are float32 numpy."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._model, self._kept = model, KeptLatents()
         self.species, self.card, self.features = model.info.species, model.info.card, model.info.features
         self.has_habitat_head, self.season = model.info.has_habitat_head, model.info.season
         self.device = model.evaluator.device.type
@@ -112,7 +113,7 @@ class RangeModel(Exporter):
         """
         selection = Selection.of(self._model.info, name, species, weeks, summary, threshold)
         points.check_size(grid.size * len(selection.bands) * len(selection.layers))
-        values = grid_values(self._model, selection, grid)
+        values = grid_values(self._model, selection, grid, kept=self._kept)
         return values if is_many(species) else values[0]
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> None:

@@ -55,7 +55,7 @@ class SpeciesList:
         return iter(self._species)
 
     def index(self, wanted: str | int | Species) -> int:
-        """The index of the one species meant by a common name, scientific name, code, older name, or BirdNET label."""
+        """The index of the one species meant by a common name in any language, scientific name, code, or label."""
         if not isinstance(wanted, str | Species):
             if not 0 <= wanted < len(self):
                 raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
@@ -70,6 +70,8 @@ class SpeciesList:
             return self.index(scientific)
         if bird := taxonomy.bird_named(name):
             raise InputError(f"{bird.common_name} ({bird.scientific_name}) is not in this model.")
+        if (translated := self.same_as(taxonomy.translated_birds().get(fold(name), "?"))) is not None:
+            return translated
         near = self.search(name, limit=3)
         hint = f"Did you mean {self._listed(near, ', or ')}?" if near else "Try its scientific name."
         raise InputError(f"{name!r} is not in this model. {hint}")

@@ -58,6 +58,10 @@ class User:
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(self.window.focusWidget() or self.map, key, modifier)
 
+    def fill_in(self, box, text):
+        box.selectAll()
+        self.qtbot.keyClicks(box, text)
+
     def search(self, box, text):
         self.click(box)
         self.qtbot.keyClicks(box, text)

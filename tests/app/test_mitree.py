@@ -5,7 +5,7 @@ import pytest
 import rasterio
 
 from rangescope.geo.viewport import Camera
-from rangescope_app.window.dialogs.export import ExportDialog
+from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.state import Comparison
 
 
@@ -56,8 +56,8 @@ def test_exporting_the_season(user, tmp_path):
     user.window.export()
     dialog = user.window.findChild(ExportDialog)
     dialog.path.setText(str(tmp_path / "thrush.tif"))
-    dialog.resolution.setCurrentText("2")
-    with user.qtbot.waitSignal(dialog.accepted, timeout=60_000):
-        user.click(dialog.start)
+    dialog.form.fields["resolution"].text = "2"
+    user.click(dialog.start)
+    user.wait(lambda: not dialog.job.busy)
     with rasterio.open(tmp_path / "thrush.tif") as raster:
         assert raster.count == 1 and raster.tags()["MODEL"] == "MiTREE starter"

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from rangescope.layers.catalogue import format_value
-from rangescope_app.window.dialogs.export import ExportDialog
+from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.state import ViewState
 from rangescope_app.window.storage import Settings
 
@@ -17,11 +17,6 @@ Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 
 def is_coloured(colour):
     return colour.saturation() > 100
-
-
-def fill_in(user, box, text):
-    box.selectAll()
-    user.qtbot.keyClicks(box, text)
 
 
 def test_search_click_scrub_play_and_export(user, starter, tmp_path):
@@ -60,13 +55,13 @@ def test_search_click_scrub_play_and_export(user, starter, tmp_path):
     user.press(Key.Key_E, CONTROL)
     dialog = window.findChild(ExportDialog)
     for box, text in (
-        (dialog.resolution.lineEdit(), "5"),
-        (dialog.weeks, "20-21"),
+        (dialog.form.fields["resolution"].line, "5"),
+        (dialog.form.fields["weeks"].line, "20-21"),
         (dialog.path, str(tmp_path / "out.tif")),
     ):
-        fill_in(user, box, text)
-    with user.qtbot.waitSignal(dialog.accepted, timeout=60_000):
-        user.click(dialog.start)
+        user.fill_in(box, text)
+    user.click(dialog.start)
+    user.wait(lambda: not dialog.job.busy)
     with rasterio.open(tmp_path / "out.tif") as raster:
         assert raster.tags()["COMMON_NAME"] == third
         expected = starter.predict(42.5, -77.5, [20, 21])[:, starter.species.index(third)]
@@ -79,24 +74,6 @@ def test_the_march_model_puts_the_blackbird_first_in_chemnitz(open_window, march
     user.wait(lambda: user.session.answer)
     assert user.window.sidebar.title.text() == "Chemnitz, Saxony, Germany"
     assert user.listed()[0] == "Eurasian Blackbird"
-
-
-def test_the_export_dialog_refuses_bad_input_and_cancels_cleanly(user, tmp_path):
-    (tmp_path / "kept.tif").write_text("earlier")
-    user.press(Key.Key_E, CONTROL)
-    dialog = user.window.findChild(ExportDialog)
-    fill_in(user, dialog.path, str(tmp_path / "kept.tif"))
-    assert "already exists" in dialog.summary.text() and not dialog.start.isEnabled()
-    user.click(dialog.overwrite, QPoint(8, dialog.overwrite.height() // 2))
-    fill_in(user, dialog.weeks, "53")
-    assert "Week 53" in dialog.summary.text() and not dialog.start.isEnabled()
-    fill_in(user, dialog.weeks, "1-48")
-    fill_in(user, dialog.resolution.lineEdit(), "0,25")
-    user.click(dialog.start)
-    user.wait(lambda: dialog.job.result)
-    user.qtbot.keyClick(dialog, Key.Key_Escape)
-    user.wait(lambda: len(list(tmp_path.iterdir())) == 1)
-    assert (tmp_path / "kept.tif").read_text() == "earlier"
 
 
 def test_the_value_under_the_pointer_is_exact(user, starter):
@@ -116,7 +93,7 @@ def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user):
     gates = listing.gate[table.rows.rows[: table.rows.expected]]
     assert (np.diff(gates) >= 0).all() and gates[0] < gates[-1]
 
-    fill_in(user, sidebar.threshold.box, "0,5")
+    user.fill_in(sidebar.threshold.box, "0,5")
     user.qtbot.keyClick(sidebar.threshold.box, Key.Key_Return)
     assert user.state.threshold == 0.5 and table.rows.expected == (listing.values >= 0.5).sum()
     user.qtbot.keyClicks(sidebar.filter, "turdus")

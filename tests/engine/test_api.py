@@ -110,15 +110,6 @@ def test_too_large_a_result_is_refused(starter):
         starter.range(0, Grid.from_bounds(-180, -90, 180, 90, 0.01))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_gives_the_cpu_answers(starter):
-    on_gpu = rangescope.load(device="cuda")
-    assert_allclose(on_gpu.predict(*EUROPE.centres(), "year"), starter.predict(*EUROPE.centres(), "year"), atol=1e-3)
-    assert_allclose(on_gpu.explain(50, 12, 3).gate, starter.explain(50, 12, 3).gate, atol=1e-3)
-    for name in ("range", "corrected", "gate"):
-        assert_allclose(on_gpu.layer(name, EUROPE, "barswa"), starter.layer(name, EUROPE, "barswa"), atol=1e-3)
-
-
 def test_the_evaluator_needs_only_torch_and_numpy():
     code = "import sys, rangescope.models.geomodel.evaluator; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

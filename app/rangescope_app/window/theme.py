@@ -112,8 +112,14 @@ def style_sheet(t: Theme) -> str:
         QListWidget {{ border: none; border-right: 1px solid {t.rule}; padding-right: 10px; outline: 0; }}
         QListWidget::item {{ padding: 7px 8px; border-radius: 6px; color: {t.text}; }}
         QListWidget::item:selected {{ background: {t.chosen}; color: {t.accent}; }}
-        QPlainTextEdit {{ background: {t.raised}; color: {t.muted}; border: none; font-size: 12px; }}
-        QComboBox {{ padding: 4px 6px; }}
+        QPlainTextEdit {{ background: {t.surface}; color: {t.text}; border: none; border-top: 1px solid {t.rule}; }}
+        #command {{ background: {t.raised}; color: {t.muted}; border: none; font-size: 12px; }}
+        QComboBox {{
+            background: {t.raised}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 8px;
+        }}
+        QComboBox:focus {{ border-color: {t.accent}; }}
+        QComboBox::drop-down {{ border: none; width: 24px; }}
+        QComboBox::down-arrow {{ image: url("{(FOLDER / "chevron.svg").as_posix()}"); }}
         QComboBox QLineEdit {{ border: none; padding: 0; background: transparent; }}
         QTableView, QScrollArea {{ border: none; background: {t.surface}; }}
         QHeaderView {{ background: {t.surface}; }}

@@ -21,6 +21,7 @@ from rangescope.layers.inputs import input_story
 from rangescope.layers.readout import point_values
 from rangescope.layers.selection import Selection
 from rangescope.layers.tiles import TileCache
+from rangescope.models.devices import device_name
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope.species import Species, SpeciesList
@@ -53,7 +54,7 @@ class Handlers:
         """`reply` serves work that cannot yield. A subclass of a request is matched before its parent."""
         match request:
             case m.OpenModel(ref):
-                yield m.OpenedModel(self._model(ref).info, self._model(ref).evaluator.device.type)
+                yield m.OpenedModel(self._model(ref).info, device_name(self._model(ref).evaluator.device))
             case m.WarmUp(ref):
                 yield from _warm_up(self._model(ref))
             case m.FindSpecies(ref, name):

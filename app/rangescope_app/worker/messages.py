@@ -42,6 +42,7 @@ class Subject(NamedTuple):
 @dataclass(frozen=True)
 class Request:
     urgency: ClassVar[Urgency] = Urgency.ANSWER
+    writes: ClassVar[bool] = False  # if so, the worker lets it tidy up before leaving
 
 
 @dataclass(frozen=True)
@@ -189,9 +190,13 @@ class Records(NamedTuple):
 
 @dataclass(frozen=True)
 class RunCommand(Request):
-    """Answered by the share done, again and again, and then by a report."""
+    """Answered by the share done, again and again, and then by a report.
 
-    urgency = Urgency.OWN_THREAD
+    It holds up the map, which is behind a dialog meanwhile. On a thread of its own, torch would be a third slower.
+    """
+
+    urgency = Urgency.PICTURE
+    writes = True
     model: ModelRef
     arguments: tuple[str, ...]
 

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from rangescope.errors import RangescopeError
-from rangescope_app.worker.messages import Done, Envelope, Failure, Request, RunCommand, Urgency
+from rangescope_app.worker.messages import Done, Envelope, Failure, Request, Urgency
 
 _TRIM_SECONDS = 1
 
@@ -41,7 +41,7 @@ class Server:
         self._arrivals: SimpleQueue[Envelope] = SimpleQueue()
         self._tickets: dict[str, int] = {}  # the newest on each channel
         self._jobs: dict[str, _Job] = {}
-        self._writers: list[threading.Thread] = []
+        self._writers: set[threading.Event] = set()  # each is set when its job ends
         self._sending = threading.Lock()
 
     def serve(self) -> None:
@@ -69,8 +69,8 @@ class Server:
                 self._tickets[envelope.channel] = envelope.ticket
                 self._arrivals.put(envelope)
         self._tickets.clear()
-        for writer in self._writers:
-            writer.join()
+        for ended in list(self._writers):
+            ended.wait()
         os._exit(0)
 
     def _accept(self, envelope: Envelope, handle: Callable[..., Iterator[object]]) -> None:
@@ -79,13 +79,10 @@ class Server:
         if not isinstance(request, Request):
             return
         steps = self._steps(envelope, handle)
-        if request.urgency != Urgency.OWN_THREAD:
+        if request.urgency == Urgency.OWN_THREAD:
+            threading.Thread(target=list, args=(steps,), daemon=True).start()
+        else:
             self._jobs[envelope.channel] = _Job(request.urgency, steps)
-            return
-        thread = threading.Thread(target=list, args=(steps,), daemon=True)
-        thread.start()
-        if isinstance(request, RunCommand):
-            self._writers = [*filter(threading.Thread.is_alive, self._writers), thread]
 
     def _steps(self, envelope: Envelope, handle: Callable[..., Iterator[object]]) -> Iterator[None]:
         def reply(content: object) -> None:
@@ -95,6 +92,9 @@ class Server:
                 self._outbox.send(envelope._replace(content=content))
 
         ending: Done | Failure = Done()
+        ended = threading.Event()
+        if getattr(envelope.content, "writes", False):
+            self._writers.add(ended)
         try:
             for content in handle(envelope.content, reply):
                 if content is not None:
@@ -106,5 +106,8 @@ class Server:
             ending = Failure(str(error))
         except Exception as error:  # noqa: BLE001 - whatever went wrong must reach the user, and the worker must go on
             ending = Failure(f"Something went wrong inside Rangescope: {error!r}", traceback.format_exc())
+        finally:
+            ended.set()
+            self._writers.discard(ended)
         with suppress(_Superseded):
             reply(ending)

@@ -69,7 +69,7 @@ class StatisticsExport(Export):
     def estimate(self) -> Estimate:
         cells, rows = sum(map(self._cell_count, self._regions)), len(self._bands) * len(self._regions)
         computing = sample_of(self._model, self._selection, *self._regions[0].cells(500)[:2], cells).seconds
-        size = rows * _BYTES_A_ROW[self.paths[0].suffix.lower()]
+        size = 4000 + rows * _BYTES_A_ROW[self.paths[0].suffix.lower()]
         return Estimate(size, computing + rows * _SECONDS_A_ROW + cells * _SECONDS_A_CELL_CUT)
 
     def write(self, progress: Progress) -> None:

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from rangescope.models.kernels import top_values
+from rangescope.models.kernels.operations import top_values
 
 TOP_SPECIES = 10
 FLOOR = 0.02  # lower, and the correction paints oceans and ice

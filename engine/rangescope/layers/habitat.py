@@ -13,7 +13,7 @@ from rangescope.geo.sphere import even_points
 from rangescope.layers.answers import HabitatStory
 from rangescope.layers.catalogue import NO_HABITAT_HEAD
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
-from rangescope.models.kernels import output_rows
+from rangescope.models.kernels.operations import output_rows
 from rangescope.models.model import Model
 from rangescope.weeks import WEEKS
 
@@ -69,7 +69,7 @@ def _pushes(model: Model, environment: Tensor, species: Tensor) -> Tensor:
     evaluator = gated_evaluator(model)
     head, (lat, lon) = evaluator.network.habitat_species_head, reference_places()
     week = np.arange(len(lat)) % WEEKS + 1
-    starts = evaluator.parts(evaluator.encode_points(*map(model.tensor, (lat, lon, week)))).environment[:, None]
+    starts = evaluator.parts(model.encode_points(lat, lon, week)).environment[:, None]
     # Each path is sampled at other fractions, so that together they cover the way finely.
     fractions = (torch.arange(_PATH_STEPS * len(lat), device=starts.device) + 0.5) / (_PATH_STEPS * len(lat))
     covariance = torch.atleast_2d(starts[:, 0].T.cov())

@@ -10,7 +10,9 @@ from torch import Tensor
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
 from rangescope.layers.answers import Answer, Explanation
+from rangescope.layers.candidates import candidates
 from rangescope.layers.habitat import gated_evaluator, real_environment
+from rangescope.models.devices import on_host
 from rangescope.models.model import Model
 
 Spans = Sequence[Sequence[int]]  # the weeks of each point
@@ -27,28 +29,59 @@ def check_size(count: int) -> None:
 
 
 def predict(model: Model, lat: Floats, lon: Floats, week: Integers) -> Floats:
-    values = _empty(len(lat), len(model.info.species))
-    for points, latents in _blocks(model, lat, lon, week):
-        values[points] = model.evaluator.read(latents)
-    return values.numpy()
+    return _at_points(model, lat, lon, week, len(model.info.species), model.evaluator.read)
 
 
 def predict_year(model: Model, lat: Floats, lon: Floats) -> Floats:
-    values = _empty(len(lat), len(model.info.species)).numpy()
+    values = _empty(len(lat), len(model.info.species))
     for point, highest in enumerate(highest_in_spans(model, lat, lon, [model.info.weeks] * len(lat))):
         values[point] = highest
     return values
 
 
-def highest_in_spans(model: Model, lat: Floats, lon: Floats, spans: Spans) -> Iterator[Floats]:
-    """For each point in turn, every species' highest value in that point's own weeks."""
-    for _, latents, lengths in _span_latents(model, lat, lon, spans):
-        ends = np.cumsum(lengths)
-        for points in _runs(lengths, model.all_species_rows):
-            values = model.evaluator.read(latents[ends[points.start] - lengths[points.start] : ends[points.stop - 1]])
-            if len(values) > points.stop - points.start:
-                values = torch.stack([span.amax(dim=0) for span in values.split(lengths[points].tolist())])
-            yield from values.cpu().numpy()
+def explain(model: Model, lat: Floats, lon: Floats, week: Integers) -> Explanation:
+    evaluator, species = gated_evaluator(model), len(model.info.species)
+
+    def side_by_side(latents: Tensor) -> Tensor:
+        heads = evaluator.heads(latents)
+        assert heads.gate is not None and heads.habitat_logits is not None
+        return torch.cat([heads.gate, heads.direct_logits, heads.habitat_logits, real_environment(model, latents)], 1)
+
+    values = _at_points(model, lat, lon, week, 3 * species + len(model.info.features), side_by_side)
+    return Explanation(*np.split(values, [species, 2 * species, 3 * species], axis=1))
+
+
+def answer_at(model: Model, lat: float, lon: float) -> Answer:
+    latents = model.year_latents(lat, lon)
+    if not model.info.has_habitat_head:
+        return Answer(model.evaluator.read(latents).cpu().numpy())
+    heads = gated_evaluator(model).heads(latents)
+    assert heads.gate is not None
+    return Answer(heads.logits.sigmoid_().cpu().numpy(), heads.gate.cpu().numpy())
+
+
+def highest_in_spans(model: Model, lat: Floats, lon: Floats, spans: Spans, floor: float = 0) -> Iterator[Floats]:
+    """For each point in turn, every species' highest value in its own weeks. One below `floor` may be given as 0."""
+    lengths = np.array([len(span) for span in spans], dtype=np.int64)
+
+    def highest(latents: Tensor, lengths: list[int]) -> Tensor:
+        if len(latents) == len(lengths):
+            return model.evaluator.read(latents)
+        # Repeating a span's weeks makes them all one length, and changes no bounds.
+        ends, longest = np.cumsum(lengths), np.arange(max(lengths))[:, None]
+        species = candidates(model, latents[model.indices(ends - 1 - longest % lengths)], floor)
+        values = torch.stack([span.amax(dim=0) for span in model.evaluator.read(latents, species).split(lengths)])
+        if species is None:
+            return values
+        return values.new_zeros(len(values), len(model.info.species)).index_copy_(1, species, values)
+
+    def work(points: slice) -> Iterator[tuple[int, Tensor]]:
+        latents = _span_latents(model, lat[points], lon[points], spans[points])
+        for some, rows in _runs(lengths[points], model.all_species_rows * (2 if floor else 1)):
+            yield some.stop - some.start, highest(latents[rows], lengths[points][some].tolist())
+
+    for _, values in on_host(model.in_blocks(len(lat), work, int(lengths.max(initial=1)))):
+        yield from values
 
 
 def paired_values(
@@ -61,69 +94,54 @@ def paired_values(
     progress: Callable[[float], None],
 ) -> Floats:
     """For each pair of a point and a species, the highest value in that point's weeks. `point` never falls."""
-    values = np.empty(len(point), dtype=np.float32)
-    for points, latents, lengths in _span_latents(model, lat, lon, spans):
+    lengths, values = np.array([len(span) for span in spans], dtype=np.int64), np.empty(len(point), dtype=np.float32)
+
+    def work(points: slice) -> Iterator[tuple[int, None]]:
+        latents = _span_latents(model, lat[points], lon[points], spans[points])
         first, last = np.searchsorted(point, [points.start, points.stop])
-        owners = point[first:last] - points.start
-        for pairs in _runs(lengths[owners], model.evaluator.block_rows):
+        owners, starts = point[first:last], np.cumsum(lengths[points]) - lengths[points]
+        for pairs, _ in _runs(lengths[owners], model.evaluator.block_rows):
             counts, chosen = lengths[owners[pairs]], slice(first + pairs.start, first + pairs.stop)
-            starts = np.cumsum(counts) - counts
-            rows = np.repeat((np.cumsum(lengths) - lengths)[owners[pairs]] - starts, counts) + np.arange(counts.sum())
+            offsets = np.cumsum(counts) - counts
+            rows = np.repeat(starts[owners[pairs] - points.start] - offsets, counts) + np.arange(counts.sum())
             wanted = model.indices(np.repeat(species[chosen], counts))
             read = model.evaluator.read(latents[model.indices(rows), None], wanted[:, None])
-            values[chosen] = np.maximum.reduceat(read.flatten().cpu().numpy(), starts)
+            values[chosen] = np.maximum.reduceat(read.flatten().cpu().numpy(), offsets)
             progress(chosen.stop / len(point))
+        yield points.stop - points.start, None
+
+    list(model.in_blocks(len(lat), work, int(lengths.max(initial=1))))
     return values
 
 
-def explain(model: Model, lat: Floats, lon: Floats, week: Integers) -> Explanation:
-    evaluator, species = gated_evaluator(model), len(model.info.species)
-    check_size(3 * len(lat) * species)
-    outputs = [_empty(len(lat), width) for width in (species, species, species, len(model.info.features))]
-    for points, latents in _blocks(model, lat, lon, week):
-        heads = evaluator.heads(latents)
-        parts = heads.gate, heads.direct_logits, heads.habitat_logits, real_environment(model, latents)
-        for output, part in zip(outputs, parts, strict=True):
-            assert part is not None
-            output[points] = part
-    return Explanation(*(output.numpy() for output in outputs))
-
-
-def answer_at(model: Model, lat: float, lon: float) -> Answer:
-    latents = model.year_latents(lat, lon)
-    if not model.info.has_habitat_head:
-        return Answer(model.evaluator.read(latents).cpu().numpy())
-    heads = gated_evaluator(model).heads(latents)
-    assert heads.gate is not None
-    return Answer(heads.logits.sigmoid_().cpu().numpy(), heads.gate.cpu().numpy())
-
-
-def _empty(rows: int, columns: int) -> Tensor:
+def _empty(rows: int, columns: int) -> Floats:
     check_size(rows * columns)
-    # numpy asks for huge pages, which are several times faster to fill for the first time.
-    return torch.from_numpy(np.empty((rows, columns), dtype=np.float32))
+    return np.empty((rows, columns), dtype=np.float32)
 
 
-def _runs(lengths: Integers, room: int) -> Iterator[slice]:
-    """Neighbours whose lengths together fit the room, or one that is longer."""
-    ends, start = np.cumsum(lengths), 0
+def _at_points(
+    model: Model, lat: Floats, lon: Floats, week: Integers, columns: int, read: Callable[[Tensor], Tensor]
+) -> Floats:
+    def work(points: slice) -> Iterator[tuple[int, Tensor]]:
+        latents = model.encode_points(lat[points], lon[points], week[points])
+        return ((len(block), read(block)) for block in latents.split(model.all_species_rows))
+
+    values = _empty(len(lat), columns)
+    for points, block in on_host(model.in_blocks(len(lat), work)):
+        torch.from_numpy(values[points]).copy_(torch.from_numpy(block))  # on every core, unlike numpy's copy
+    return values
+
+
+def _runs(lengths: Integers, room: int) -> Iterator[tuple[slice, slice]]:
+    """Neighbours whose lengths together fit the room, or one that is longer; and the rows that they span."""
+    edges, start = np.append(0, np.cumsum(lengths)), 0
     while start < len(lengths):
-        stop = max(int(np.searchsorted(ends, ends[start] - lengths[start] + room, side="right")), start + 1)
-        yield slice(start, stop)
+        stop = max(int(np.searchsorted(edges, edges[start] + room, side="right")) - 1, start + 1)
+        yield slice(start, stop), slice(edges[start], edges[stop])
         start = stop
 
 
-def _span_latents(model: Model, lat: Floats, lon: Floats, spans: Spans) -> Iterator[tuple[slice, Tensor, Integers]]:
-    """Some points at a time: which, the latents of each one's weeks in turn, and how many weeks each has."""
-    lengths = np.array([len(span) for span in spans], dtype=np.int64)
-    for points in _runs(lengths, model.evaluator.block_rows):
-        places = (np.repeat(values[points], lengths[points]) for values in (lat, lon))
-        weeks = np.fromiter(chain.from_iterable(spans[points]), np.float64)
-        yield points, model.evaluator.encode_points(*map(model.tensor, (*places, weeks))), lengths[points]
-
-
-def _blocks(model: Model, lat: Floats, lon: Floats, week: Integers) -> Iterator[tuple[slice, Tensor]]:
-    for points, latents in model.point_latents(lat, lon, week):
-        for start in range(0, len(latents), model.all_species_rows):
-            block = latents[start : start + model.all_species_rows]
-            yield slice(points.start + start, points.start + start + len(block)), block
+def _span_latents(model: Model, lat: Floats, lon: Floats, spans: Spans) -> Tensor:
+    """[each point's weeks in turn, latent]"""
+    lengths, weeks = [len(span) for span in spans], np.fromiter(chain.from_iterable(spans), np.float32)
+    return model.encode_points(np.repeat(lat, lengths), np.repeat(lon, lengths), weeks)

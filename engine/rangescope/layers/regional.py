@@ -1,13 +1,19 @@
 """Questions about an area, and about a species' whole range."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.land import distance_km
 from rangescope.geo.sphere import even_points, narrowest_box, wrap_longitude
 from rangescope.layers.answers import Answer, AreaAnswer, Stronghold
+from rangescope.layers.catalogue import KINDS, Layer
+from rangescope.layers.readout import encoder_of, value_blocks
+from rangescope.layers.selection import Selection
 from rangescope.layers.steps import Steps
 from rangescope.models.model import Model
 
@@ -26,20 +32,22 @@ def area_answer(model: Model, cells: Cells) -> Steps[AreaAnswer]:
     """Over the part of the area that the model covers. If there is none, the values are NaN."""
     lat, lon, km2 = cells
     areas, weeks = model.tensor(km2), model.info.weeks
-    total, highest = torch.zeros(2, len(weeks), len(model.info.species), device=areas.device)
-    covered = np.zeros(len(lat), dtype=bool)
-    for start in range(0, len(lat), model.all_species_rows):
-        part = slice(start, start + model.all_species_rows)
-        blocks = model.evaluator.encode(model.tensor(lat[part]), model.tensor(lon[part]), weeks)
-        for week, latents in enumerate(one for block in blocks for one in block):
-            covered[part] = latents[:, 0].isfinite().cpu().numpy()
-            values = model.evaluator.read(latents).nan_to_num_()
-            total[week] += areas[part] @ values
-            highest[week] = torch.maximum(highest[week], values.amax(dim=0))
-            yield
-    known = float(km2[covered].sum())
+    total, highest = torch.zeros(2, len(weeks), 1, len(model.info.species), device=areas.device)
+    covered = torch.zeros(len(lat), dtype=torch.bool, device=areas.device)
+
+    def work(points: slice) -> Iterator[tuple[int, tuple[Tensor, Tensor]]]:
+        for block in model.encode(lat[points], lon[points], weeks):
+            for latents in block.split(max(model.all_species_rows // len(weeks), 1), dim=1):
+                yield latents.shape[1], (latents[0, :, 0].isfinite(), model.evaluator.read(latents).nan_to_num_())
+
+    for part, (reached, values) in model.in_blocks(len(lat), work):
+        covered[part] = reached
+        total.baddbmm_(areas[part].expand(len(weeks), 1, -1), values)
+        torch.maximum(highest, values.amax(dim=1, keepdim=True), out=highest)
+        yield
+    known = float(km2[covered.cpu().numpy()].sum())
     mean, best = (total / known, highest) if known else torch.full((2, *total.shape), torch.nan)
-    return AreaAnswer(Answer(mean.cpu().numpy()), Answer(best.cpu().numpy()), known)
+    return AreaAnswer(Answer(mean[:, 0].cpu().numpy()), Answer(best[:, 0].cpu().numpy()), known)
 
 
 def occupied_km2(model: Model, cells: Cells, species: int, threshold: float) -> Steps[Floats]:
@@ -75,11 +83,9 @@ def stronghold(model: Model, species: int) -> Steps[Stronghold]:
 
 
 def _species_values(model: Model, species: int, lat: Floats, lon: Floats, weeks: tuple[int, ...]) -> Steps[Floats]:
-    values, row = np.empty((len(weeks), len(lat)), dtype=np.float32), model.indices([species])
-    for cells, blocks in model.cell_latents(lat, lon, weeks):
-        read = []
-        for block in blocks:
-            read.append(model.evaluator.read(block, row)[..., 0])
-            yield
-        values[:, cells] = torch.cat(read).cpu().numpy()
+    selection = Selection((Layer("range", KINDS["range"], species),), weeks)
+    values = np.empty((len(weeks), len(lat)), dtype=np.float32)
+    for cells, block in value_blocks(model, selection, len(lat), encoder_of(model, selection, lat, lon)):
+        values[:, cells] = block[0]
+        yield
     return values

@@ -20,7 +20,7 @@ from rangescope.geo.lattice import TILE, Lattice
 from rangescope.geo.sphere import EARTH_RADIUS_KM
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.frames import Frame
-from rangescope.layers.readout import read_weekly, summarise
+from rangescope.layers.readout import read_weekly, summarised
 from rangescope.layers.selection import Selection
 from rangescope.layers.steps import Steps
 from rangescope.models.model import Model
@@ -66,7 +66,7 @@ class TileCache:
             else:
                 year.append(values)
         if year:
-            yield Frame(lattice, None, summarise(Selection.single(model.info, layer), np.concatenate(year))[0])
+            yield Frame(lattice, None, summarised(Selection.single(model.info, layer), np.concatenate(year)))
 
     def _values(
         self, model: Model, layer: Layer, lattice: Lattice, weeks: Sequence[int], land_only: bool, job: int
@@ -79,56 +79,70 @@ class TileCache:
         # Kept tiles go first, so that new ones do not push them out just before they are needed.
         for wanted in (True, False):
             for batch in _batches([piece for piece in pieces if (piece.key in kept) == wanted], model):
-                positions = np.concatenate([piece.positions for piece in batch])
-                for row, latents in enumerate(self._latents(model, batch, weeks, job)):
-                    values[row][:, positions] = _channels(model, layer, latents).cpu().numpy()
-                    yield
+                positions, done = np.concatenate([piece.positions for piece in batch]), 0
+                while done < len(positions):
+                    try:
+                        done = 0
+                        for latents in self._latents(model, batch, weeks, job):
+                            cells, done = positions[done : done + latents.shape[1]], done + latents.shape[1]
+                            values[..., cells] = _channels(model, layer, latents).cpu().numpy()
+                            yield
+                    except torch.OutOfMemoryError:
+                        model.shrink_blocks()
+                        self._entries.clear()
+                        self.used_bytes = 0
         return values.reshape(len(weeks), channels, *lattice.shape)
 
     def _latents(self, model: Model, batch: list[_Piece], weeks: Sequence[int], job: int) -> Iterator[Tensor]:
-        """[cells, latent] for each week."""
+        """Blocks [weeks, some cells, latent], in the order of the batch's cells."""
         keys = [[_key(model, piece, week) for piece in batch] for week in weeks]
         if all(key in self._entries for row in keys for key in row):
-            for tensors in [[self._use(key, job) for key in row] for row in keys]:
-                yield torch.cat(tensors).float()
+            kept = torch.cat([self._use(key, job) for row in keys for key in row]).unflatten(0, (len(weeks), -1))
+            yield from (block.float() for block in kept.split(max(model.evaluator.block_rows // len(weeks), 1), dim=1))
             return
         lat, lon = np.concatenate([piece.lat for piece in batch]), np.concatenate([piece.lon for piece in batch])
-        blocks = model.evaluator.encode(model.tensor(lat), model.tensor(lon), weeks)
-        for row, latents in zip(keys, (one for block in blocks for one in block), strict=True):
-            for key, part in zip(row, latents.split([len(piece.lat) for piece in batch]), strict=True):
-                self._keep(key, part, model.evaluator.compact_dtype, job)
-            yield latents
+        blocks, counted = [], 0
+        for block in model.encode(lat, lon, weeks):
+            blocks.append(block.to(model.evaluator.compact_dtype))
+            counted += block.shape[1]
+            if counted == len(lat):
+                for row, latents in zip(keys, torch.cat(blocks, dim=1), strict=True):
+                    for key, part in zip(row, latents.split([len(piece.lat) for piece in batch]), strict=True):
+                        self._keep(key, part, job)
+            yield block
 
     def _use(self, key: Hashable, job: int) -> Tensor:
         latents, _ = self._entries.pop(key)
         self._entries[key] = latents, job
         return latents
 
-    def _keep(self, key: Hashable, latents: Tensor, dtype: torch.dtype, job: int) -> None:
+    def _keep(self, key: Hashable, latents: Tensor, job: int) -> None:
         if key in self._entries:
             return
-        size = latents.numel() * dtype.itemsize + _ENTRY_OVERHEAD_BYTES
+        size = latents.nbytes + _ENTRY_OVERHEAD_BYTES
         while self.used_bytes + size > self._budget:
             # A year that outgrows the budget keeps its first weeks, the nearest ones, instead of chasing its own tail.
             if not self._entries or next(iter(self._entries.values()))[1] == job:
                 return
             self.used_bytes -= self._entries.popitem(last=False)[1][0].nbytes + _ENTRY_OVERHEAD_BYTES
-        self._entries[key] = _compact(latents, dtype), job
+        self._entries[key] = _set_apart(latents), job
         self.used_bytes += size
 
 
 def _channels(model: Model, layer: Layer, latents: Tensor) -> Tensor:
+    """[weeks, channels, cells]"""
     species = model.indices([] if layer.species is None else [layer.species])
-    values = read_weekly(model, layer, latents, species)
-    return (torch.cat([values, model.evaluator.read(latents, species)], dim=1) if layer.name == "gate" else values).T
+    values = read_weekly(model, layer, latents, species)[0]
+    fading = [model.evaluator.read(latents, species)[..., 0]] if layer.name == "gate" else []
+    return torch.stack([values, *fading], dim=1)
 
 
-def _compact(latents: Tensor, dtype: torch.dtype) -> Tensor:
+def _set_apart(latents: Tensor) -> Tensor:
     """In pages of its own. On the heap, thousands of small, lasting blocks would pin gigabytes of freed memory."""
-    if latents.device.type != "cpu":
-        return latents.to(dtype, copy=True)
-    pages = mmap.mmap(-1, latents.numel() * dtype.itemsize, access=mmap.ACCESS_COPY)
-    return torch.frombuffer(pages, dtype=dtype).view(latents.shape).copy_(latents)
+    if latents.is_cuda:
+        return latents.clone()
+    pages = mmap.mmap(-1, latents.nbytes, access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=latents.dtype).view(latents.shape).copy_(latents)
 
 
 def _key(model: Model, piece: _Piece, week: int) -> Hashable:

@@ -1,20 +1,25 @@
 """An open model: its description, and the evaluator that turns places into latents and latents into values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
-import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
+from rangescope.errors import ModelError
 from rangescope.models.card import ModelInfo
+from rangescope.models.devices import to_device
 
-# Values for every species are read out this many points at a time, to stay within the processor's cache.
-_ALL_SPECIES_ROWS = {"cpu": 256, "cuda": 16_384}
+T = TypeVar("T")
+Encoder = Callable[[slice], Iterator[Tensor]]  # gives the latents of some points, as an evaluator's `encode` does
+
+_FEWEST_ROWS = 64
+# Every species is read out for fewer points than are encoded at once, since there are so many more values to each.
+_ALL_SPECIES_SHARE, _FEWEST_ALL_SPECIES_ROWS = 16, 64
 
 
 class Evaluator(Protocol):
@@ -26,7 +31,7 @@ class Evaluator(Protocol):
     compact_dtype: torch.dtype  # the smallest type in which latents still give the right colours on a map
 
     def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
-        """Every cell in every week, as blocks [some weeks, cells, latent] in the order of `weeks`."""
+        """Every cell in every week, as blocks [weeks, some cells, latent] in the order of the cells."""
 
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
         """Each point in its own week: [points, latent]."""
@@ -49,29 +54,44 @@ class Model:
 
     @property
     def all_species_rows(self) -> int:
-        return _ALL_SPECIES_ROWS[self.evaluator.device.type]
+        return max(self.evaluator.block_rows // _ALL_SPECIES_SHARE, _FEWEST_ALL_SPECIES_ROWS)
 
     def tensor(self, values: ArrayLike) -> Tensor:
-        return torch.tensor(np.ascontiguousarray(values), dtype=torch.float32, device=self.evaluator.device)
+        return to_device(values, torch.float32, self.evaluator.device)
 
     def indices(self, species: Sequence[int] | Integers) -> Tensor:
-        return torch.tensor(species, dtype=torch.int64, device=self.evaluator.device)
+        return to_device(species, torch.int64, self.evaluator.device)
 
-    def point_latents(self, lat: Floats, lon: Floats, week: Integers) -> Iterator[tuple[slice, Tensor]]:
-        """Scattered points, each in its own week, as blocks [points, latent]."""
-        for start in range(0, len(lat), self.evaluator.block_rows):
-            points = slice(start, start + self.evaluator.block_rows)
-            yield points, self.evaluator.encode_points(*(self.tensor(values[points]) for values in (lat, lon, week)))
+    def encode(self, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Iterator[Tensor]:
+        return self.evaluator.encode(self.tensor(lat), self.tensor(lon), weeks)
 
-    def cell_latents(
-        self, lat: Floats, lon: Floats, weeks: Sequence[int], at_most: int | None = None
-    ) -> Iterator[tuple[slice, Iterator[Tensor]]]:
-        """Every cell in every week, in bounded memory: some cells at a time, with their blocks from `encode`."""
-        step = min(self.evaluator.block_rows, at_most or self.evaluator.block_rows)
-        for start in range(0, len(lat), step):
-            cells = slice(start, start + step)
-            yield cells, self.evaluator.encode(self.tensor(lat[cells]), self.tensor(lon[cells]), weeks)
+    def encode_points(self, lat: Floats, lon: Floats, week: ArrayLike) -> Tensor:
+        return self.evaluator.encode_points(self.tensor(lat), self.tensor(lon), self.tensor(week))
 
     def year_latents(self, lat: float, lon: float) -> Tensor:
         """One place in each of `info.weeks`: [weeks, latent]."""
-        return torch.cat(list(self.evaluator.encode(self.tensor([lat]), self.tensor([lon]), self.info.weeks)))[:, 0]
+        return next(self.evaluator.encode(self.tensor([lat]), self.tensor([lon]), self.info.weeks))[:, 0]
+
+    def in_blocks(
+        self, count: int, work: Callable[[slice], Iterable[tuple[int, T]]], rows_each: int = 1
+    ) -> Iterator[tuple[slice, T]]:
+        """Do some work for so many items, a block at a time, and yield each result with the items that it is for.
+
+        `work` yields its results in order, each with how many items it covers. If the device runs out of memory,
+        blocks shrink for good, and the work goes on from the first item that has no result.
+        """
+        done = 0
+        while done < count:
+            try:
+                for size, result in work(
+                    slice(done, min(done + max(self.evaluator.block_rows // rows_each, 1), count))
+                ):
+                    done += size
+                    yield slice(done - size, done), result
+            except torch.OutOfMemoryError:
+                self.shrink_blocks()
+
+    def shrink_blocks(self) -> None:
+        if self.evaluator.block_rows <= _FEWEST_ROWS:
+            raise ModelError("The GPU is out of memory. Close what else uses it, or use the device cpu.")
+        self.evaluator.block_rows //= 2

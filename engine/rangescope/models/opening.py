@@ -8,9 +8,9 @@ from rangescope.errors import ModelError
 from rangescope.files import AnyPath
 from rangescope.models import catalogue, storage
 from rangescope.models.card import Feature, ModelInfo
+from rangescope.models.devices import choose_device
 from rangescope.models.geomodel.config import Film
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
-from rangescope.models.kernels import choose_device
 from rangescope.models.labels import find_labels, read_labels
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Evaluator, Model

@@ -128,9 +128,7 @@ def site_values(
                 latents = evaluator.encode_chips(evaluator.checked(cut(sites)))
                 latents[torch.from_numpy(~model.info.covers(week))] = torch.nan
             else:
-                latents = evaluator.encode_points(
-                    *map(model.tensor, (observations.lat[sites], observations.lon[sites], week))
-                )
+                latents = model.encode_points(observations.lat[sites], observations.lon[sites], week)
             totals[some] += np.maximum.reduceat(evaluator.read(latents, parts).cpu().numpy(), starts, 1)
     values = np.full((len(rows), len(covering)), np.nan, dtype=np.float32)
     values[:, matched] = totals / week_counts[:, None]

@@ -1,11 +1,12 @@
 """Users' tables as DuckDB views, streamed from disk: delimited text, Parquet, and zipped or Darwin Core archives."""
 
 import csv
+import errno
 import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ from xml.etree import ElementTree
 
 import duckdb
 
-from rangescope.errors import InputError
+from rangescope.errors import InputError, OutputError
 
 _HEADER_SEARCH_LINES = 30
 _MEMORY = "700MB"
@@ -91,14 +92,17 @@ class Workspace:
 def workspace(subject: Path) -> Iterator[Workspace]:
     """A `Workspace` in which DuckDB's errors are blamed on the file `subject`."""
     with TemporaryDirectory(prefix="rangescope-") as folder:
-        space = Workspace(Path(folder))
         try:
-            yield space
+            space = Workspace(Path(folder))
+            with closing(space.db):
+                yield space
         except (duckdb.Error, OSError) as error:
             cause = " ".join(str(error).split("Possible")[0].split())[:300]
+            if getattr(error, "errno", None) == errno.ENOSPC or re.search("Could not (write|fsync)", cause):
+                raise OutputError(
+                    f"Reading {subject.name} needs scratch files. Check that {Path(folder).parent} has room."
+                ) from error
             raise InputError(f"Cannot read {subject.name}: {cause} Save it again as UTF-8 text or Parquet.") from error
-        finally:
-            space.db.close()
 
 
 def literal_path(path: Path) -> str:

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rangescope.errors import InputError
-from rangescope.models import kernels
 from rangescope.models.card import NOT_STATED, Card, ModelInfo
+from rangescope.models.devices import choose_device
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.geomodel.network import Geomodel, Heads
+from rangescope.models.kernels.swapping import accelerate
 from rangescope.models.model import Model
 from rangescope.species import SpeciesList
 from rangescope.surveys.observations import Observations, species_of
@@ -51,7 +52,7 @@ class GeomodelTraining:
             raise InputError("There is nothing to learn from. Give a teacher, observations, or both.")
         if seasonal := next((one.model.info for one in teachers if one.model.info.season), None):
             raise InputError(f"{seasonal.card.name} covers only {seasonal.season}, so it cannot teach a whole year.")
-        self.settings, self.environment, self.device = settings, environment, kernels.choose_device(device)
+        self.settings, self.environment, self.device = settings, environment, choose_device(device)
         self._teachers, self._observations = teachers, observations
         self.species = species or (teachers[0].model.info.species if teachers else species_of(observations))
         if len(self.species) > MAX_SPECIES:
@@ -63,7 +64,7 @@ class GeomodelTraining:
         self.config = self._config()
         torch.manual_seed(settings.seed)
         self._network = Geomodel(self.config, settings.dropout).to(self.device)
-        kernels.accelerate(self._network, self.device, frozen=False)
+        accelerate(self._network, self.device, frozen=False)
         for layer in self._species_layers():
             nn.init.constant_(layer.get_parameter("bias"), _STARTING_LOGIT)
         if start_from:

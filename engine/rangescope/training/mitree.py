@@ -14,8 +14,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rangescope.arrays import Integers
 from rangescope.errors import InputError
-from rangescope.models import kernels
 from rangescope.models.card import NOT_STATED, Card, ModelInfo
+from rangescope.models.devices import choose_device
+from rangescope.models.kernels.swapping import accelerate
 from rangescope.models.mitree import resnet
 from rangescope.models.mitree.config import ECOREGION, IMAGE, PRESETS, MitreeConfig, RasterShape
 from rangescope.models.mitree.evaluator import MitreeEvaluator
@@ -42,7 +43,7 @@ class MitreeTraining:
         start_from: Model | None = None,
     ) -> None:
         """`pretrained` is a ResNet-18. `start_from` is a MiTREE whose species, normalisation and weights go on."""
-        self.settings, self._surveys, self.device = settings, surveys, kernels.choose_device(device)
+        self.settings, self._surveys, self.device = settings, surveys, choose_device(device)
         if len({one.season for one in surveys}) != 1 or surveys[0].season is None:
             raise InputError("A MiTREE is for one season, and these sites are from several. Choose with --season.")
         self._train = np.array([(number, row) for number, one in enumerate(surveys) for row in one.train.tolist()])
@@ -166,7 +167,7 @@ class MitreeTraining:
         )
 
     def _start(self, pretrained: Mapping[str, Tensor] | None, weights: dict[str, Tensor] | None) -> None:
-        kernels.accelerate(self._network, self.device, frozen=False)
+        accelerate(self._network, self.device, frozen=False)
         if weights:
             self._network.load_state_dict(weights)
             return

@@ -114,7 +114,7 @@ class Teachers:
         """Each teacher's latents. One whose week 48 is spoilt is asked about the week `stand_in` instead."""
         repaired = np.where(week == WEEKS, stand_in, week)
         return [
-            model.evaluator.encode_points(*map(model.tensor, (lat, lon, repaired if spoilt else week)))
+            model.encode_points(lat, lon, repaired if spoilt else week)
             for model, spoilt in zip(self._models, self.week_48_spoilt, strict=True)
         ]
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import nn
 
-from rangescope.models import kernels
+from rangescope.models.kernels import onednn
 from rangescope.models.mitree import paper
 from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.config import MitreeConfig
@@ -81,7 +81,7 @@ def test_pretrained_filters_are_spread_over_a_fourth_band():
     )
 
 
-@pytest.mark.parametrize("onednn", [True, False])
+@pytest.mark.parametrize("fast_kernels", [True, False])
 @pytest.mark.parametrize(
     "changes",
     [
@@ -92,9 +92,9 @@ def test_pretrained_filters_are_spread_over_a_fourth_band():
         {"stacked": True, "width": 512, "layers": 0},
     ],
 )
-def test_the_fast_path_equals_the_plain_network(monkeypatch, changes, onednn):
-    if not onednn:
-        monkeypatch.setattr(kernels, "has_onednn", lambda device: False)
+def test_the_fast_path_equals_the_plain_network(monkeypatch, changes, fast_kernels):
+    if not fast_kernels:
+        monkeypatch.setattr(onednn, "is_available", lambda device: False)
     config, cpu = replace(PAPER, **{"width": 64, "layers": 2} | changes), torch.device("cpu")
     network = Mitree(config)
     network(chips(6).batch(config, cpu))  # gives the batch norms something to remember

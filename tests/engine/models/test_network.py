@@ -5,10 +5,10 @@ import torch
 from numpy.testing import assert_allclose
 from tests.support.graphs import geomodel_graph, random_weights
 
-from rangescope.models import kernels
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.geomodel.network import Geomodel
+from rangescope.models.kernels import onednn, operations, swapping
 
 POINTS = torch.rand(200, 3, generator=torch.Generator().manual_seed(0)) * torch.tensor([180, 360, 48])
 POINTS = torch.stack([POINTS[:, 0] - 90, POINTS[:, 1] - 180, POINTS[:, 2].floor() + 1], dim=1)
@@ -25,13 +25,13 @@ def test_parameter_counts_equal_upstreams(scale, parameters):
     assert sum(weights.numel() for weights in network.parameters()) == parameters
 
 
-@pytest.mark.parametrize("onednn", [True, False])
+@pytest.mark.parametrize("fast_kernels", [True, False])
 @pytest.mark.parametrize(
     ("scale", "film", "habitat"), [(0.3, "tanh", True), (0.5, "linear", False), (0.8, "tanh", False)]
 )
-def test_network_and_fast_paths_equal_the_specification(monkeypatch, scale, film, habitat, onednn):
-    if not onednn:
-        monkeypatch.setattr(kernels, "has_onednn", lambda device: False)
+def test_network_and_fast_paths_equal_the_specification(monkeypatch, scale, film, habitat, fast_kernels):
+    if not fast_kernels:
+        monkeypatch.setattr(onednn, "is_available", lambda device: False)
     config = GeomodelConfig.from_scale(scale, 17, 5, habitat_head=habitat, film=film, coord_harmonics=3)
     weights = random_weights(config)
     session = onnxruntime.InferenceSession(geomodel_graph(config, weights).SerializeToString())
@@ -39,7 +39,7 @@ def test_network_and_fast_paths_equal_the_specification(monkeypatch, scale, film
     fast = GeomodelEvaluator(config, {name: torch.tensor(one) for name, one in weights.items()}, torch.device("cpu"))
     assert_allclose(fast.network(*POINTS.T).logits.sigmoid(), expected, atol=1e-4)
     assert_allclose(fast.read(fast.encode_points(*POINTS.T)), expected, atol=1e-4)
-    year = torch.cat(list(fast.encode(POINTS[:, 0], POINTS[:, 1], range(1, 49))))
+    year = torch.cat(list(fast.encode(POINTS[:, 0], POINTS[:, 1], range(1, 49))), dim=1)
     own_weeks = year[POINTS[:, 2].long() - 1, torch.arange(len(POINTS))]
     assert_allclose(fast.read(own_weeks, torch.tensor([9, 2])), expected[:, [9, 2]], atol=1e-4)
 
@@ -61,7 +61,7 @@ def test_fast_layers_give_the_plain_gradients():
         torch.manual_seed(0)
         network = Geomodel(GeomodelConfig.from_scale(0.25, 9, 4, habitat_head=True, gate_rank=2))
         if accelerated:
-            kernels.accelerate(network, torch.device("cpu"), frozen=False)
+            swapping.accelerate(network, torch.device("cpu"), frozen=False)
         network(*POINTS.T.reshape(3, 4, 50)).logits.square().mean().backward()
         gradients.append({name: one.grad for name, one in network.named_parameters() if one.grad is not None})
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
@@ -71,4 +71,4 @@ def test_fast_layers_give_the_plain_gradients():
 def test_top_values_equal_a_full_sort(species):
     values = torch.rand(7, species, generator=torch.Generator().manual_seed(species))
     values[0, -1] = values[1, ::31] = 2
-    assert torch.equal(kernels.top_values(values, 10).sort().values, values.sort().values[:, -10:])
+    assert torch.equal(operations.top_values(values, 10).sort().values, values.sort().values[:, -10:])

@@ -45,9 +45,7 @@ class StatusBar(QStatusBar):
             self._probe.ask(wanted)
         opened, ready = session.main.opening.result, len(session.ready_weeks())
         weeks = f"{ready}/{WEEKS} weeks" if session.week else "Ready" if session.picture_ready else "Computing…"
-        self.progress.setText(
-            f"{opened.device.upper()}  ·  {weeks if subjects else 'Nothing mapped'}" if opened else ""
-        )
+        self.progress.setText(f"{opened.device}  ·  {weeks if subjects else 'Nothing mapped'}" if opened else "")
 
     def _show(self, probe: Probe, years: list[Floats]) -> None:
         sides = [side for side in self._session.active_sides if side.subject]

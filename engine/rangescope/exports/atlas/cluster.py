@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import distributed
+import torch
 from distributed.comm import inproc
 from distributed.comm.core import CommClosedError
 
@@ -29,7 +30,7 @@ from rangescope.files import AnyPath, atomic_write, blamed_on, check_writable, r
 
 MAX_TILES = 1_000_000
 _LOOPBACK = "127.0.0.1"
-_LOCAL_TASKS = 2  # one is compressed while the other is computed
+_MOST_LOCAL_TASKS = 4
 _POLL_SECONDS, _CONNECT_SECONDS, _SECONDS_WITHOUT_WORKERS = 0.2, 10, 300
 _VALUES_WRITTEN_A_SECOND = 2e8
 _RESUME = "Run the same command again to go on."
@@ -66,7 +67,7 @@ class AtlasExport(Export):
     def estimate(self) -> Estimate:
         sample, values = self._coverage.sample(), self._coverage.value_count
         present = (sample.values >= self._layout.STEP / 2).sum() / max(sample.values.shape[2], 1) * sample.cells
-        return Estimate(1.7 * present + 0.01 * values, 1 + sample.seconds + values / _VALUES_WRITTEN_A_SECOND)
+        return Estimate(1.9 * present + 0.01 * values, 1 + sample.seconds + values / _VALUES_WRITTEN_A_SECOND)
 
     def write(self, progress: Progress) -> None:
         parts = [part for part in self._coverage.parts(self._layout.side, progress) if part.cost]
@@ -104,6 +105,7 @@ class AtlasExport(Export):
     @contextmanager
     def _client(self) -> Iterator[Any]:
         with ExitStack() as stack:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())  # which a local worker changes
             address = self._scheduler or stack.enter_context(_local_cluster())
             try:
                 client = stack.enter_context(
@@ -151,12 +153,11 @@ def _local_cluster() -> Any:
     inproc.global_manager._ip = _LOOPBACK  # or Dask names itself by the route to the internet, and warns if offline
     return distributed.LocalCluster(
         n_workers=1,
-        threads_per_worker=_LOCAL_TASKS,
+        threads_per_worker=min(torch.get_num_threads(), _MOST_LOCAL_TASKS),
         processes=False,
         memory_limit=0,
         dashboard_address=f"{_LOOPBACK}:0",
         worker_dashboard_address=f"{_LOOPBACK}:0",  # it serves its status in any case, by default to the network
-        dashboard=False,
         scheduler_kwargs={"dashboard": False},
         silence_logs="error",
     )

@@ -19,7 +19,8 @@ from rangescope.weeks import week_label
 
 FORMAT_VERSION = 1
 _VERSION_KEY, _PLAN_KEY = "rangescope_atlas", "plan"
-_TILE_VALUES, _CHUNK_VALUES = 1 << 25, 1 << 18
+# A tile of more values would be given fresh memory each time, which is slow to fill.
+_TILE_VALUES, _CHUNK_VALUES = 7_000_000, 1 << 18
 _SIDES = (256, 128, 64, 32, 16, 8)
 
 
@@ -39,7 +40,7 @@ class Layout:
     def of(cls, coverage: Coverage) -> Self:
         selection = coverage.selection
         depth = len(selection.layers) * len(selection.bands)
-        fitting = [side for side in _SIDES if side**2 * max(depth, 100 * len(selection.weeks)) <= _TILE_VALUES]
+        fitting = [side for side in _SIDES if side**2 * max(depth, 25 * len(selection.weeks)) <= _TILE_VALUES]
         weeks = len(selection.weeks) if selection.by_week else None
         return cls(selection.layer.name, len(selection.layers), weeks, [*fitting, _SIDES[-1]][0])
 
@@ -48,13 +49,16 @@ class Layout:
 
     def encoded(self, values: Floats) -> bytes | None:
         """[species, bands, rows, columns] as the content of a tile's file; None if it has no value. Rounds in place."""
-        values *= np.float32(1 / self.STEP)
-        np.rint(values, out=values)
-        values *= np.float32(self.STEP)
+        if np.isnan(values[:, 0]).all():
+            return None
+        for one in values:  # float32 has no finer steps than ours beyond this number, so the sum rounds to them
+            one += np.float32(self.STEP * 2**23)
+            one -= np.float32(self.STEP * 2**23)
         files: dict[str, Any] = {}
-        array = self._array(zarr.create_group(MemoryStore(files)), values.shape[2:])
+        group = zarr.create_group(MemoryStore(files))
+        array = self._array(group, values.shape[2:], config={"write_empty_chunks": True})  # spares a search for them
         array[...] = values if self.weeks else values[:, 0]
-        return bytes(files[key].to_bytes()) if (key := self.tile_key(0, 0)) in files else None
+        return bytes(files[self.tile_key(0, 0)].to_bytes())
 
     def create(self, path: Path, coverage: Coverage, plan: str) -> None:
         """With all but its tiles."""
@@ -103,7 +107,7 @@ class Layout:
             shards=(-(-self.species // species) * species, *weeks, self.side, self.side),
             dtype="float32",
             fill_value=np.nan,
-            compressors=BloscCodec(cname="zstd", clevel=1, shuffle="shuffle", typesize=4),
+            compressors=BloscCodec(cname="lz4", clevel=5, shuffle="shuffle", typesize=4),
             **options,
         )
 

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import distributed
+import torch
 
 from rangescope.exports.atlas.store import Layout
 from rangescope.exports.coverage import Coverage, Part
@@ -28,14 +29,15 @@ class AtlasPlugin(distributed.WorkerPlugin):
         self._model: Model | None = None
 
     def setup(self, worker: Any) -> None:
-        self._computing = threading.Lock()
+        self._opening = threading.Lock()
+        self._cores_a_task = max(torch.get_num_threads() // worker.state.nthreads, 1)
 
     def tile(self, part: Part) -> bytes | None:
-        # The model spreads one tile over all the processors that the worker has, so tiles take turns.
-        with self._computing:
+        if torch.get_num_threads() != self._cores_a_task:
+            torch.set_num_threads(self._cores_a_task)  # for this thread: tasks that shared cores would stall each other
+        with self._opening:
             self._model = self._model or self._open()
-            values = part.values(self._model, self._selection, self._land_only)
-        return self._layout.encoded(values)
+        return self._layout.encoded(part.values(self._model, self._selection, self._land_only))
 
     def _open(self) -> Model:
         with TemporaryDirectory(prefix="rangescope-", ignore_cleanup_errors=True) as folder:

@@ -61,7 +61,9 @@ class SiteListsExport(Export):
         info, (lat, lon) = self._model.info, np.array([(site.lat, site.lon) for site in sites]).T
         # Outside its season a seasonal model gives NaN, and so no list.
         spans = [info.weeks if info.season and len(site.weeks) == WEEKS else site.weeks for site in sites]
-        return map(self._filter.labels_for, highest_in_spans(self._model, lat, lon, spans))
+        return map(
+            self._filter.labels_for, highest_in_spans(self._model, lat, lon, spans, self._filter.rules.threshold)
+        )
 
     def _write_lists(self, folder: Path, empty: list[str], progress: Progress) -> Iterator[Row]:
         """Yields each site's row of the index."""

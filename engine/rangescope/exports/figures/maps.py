@@ -25,7 +25,7 @@ from rangescope.geo.sphere import Bounds, checked_box, narrowest_box, wrap_longi
 from rangescope.layers.catalogue import Mask
 from rangescope.layers.colours import scale_for
 from rangescope.layers.frames import Frame
-from rangescope.layers.readout import summarise
+from rangescope.layers.readout import summarised
 from rangescope.layers.regional import stronghold
 from rangescope.layers.selection import Selection
 from rangescope.layers.steps import finish
@@ -38,7 +38,7 @@ MAX_PANELS = 48
 _EDGE, _HEADER, _FOOTER, _GAP, _CAPTION = 28, 84, 84, 12, 22
 _MAX_STILL_CELL_WEEKS = 2_000_000  # beyond this, cells are 4 units wide instead of 2
 _BYTES_A_PIXEL = {".png": 0.25, ".pdf": 0.25, ".gif": 0.08, ".mp4": 0.008}
-_SECONDS_A_PIXEL = 1e-7
+_SECONDS_A_PIXEL, _PDF_BYTES_A_MAP = 1e-7, 400_000
 
 
 class FigureExport(Export):
@@ -86,7 +86,8 @@ class FigureExport(Export):
         order = np.random.default_rng(0).permutation(int(inside.sum()))
         computing = sample_of(self._model, self._selection, lat[inside][order], lon[inside][order], len(order)).seconds
         pixels = math.prod(self._pixels) * (len(self._selection.bands) if self._is_film else 1)
-        return Estimate(pixels * _BYTES_A_PIXEL[self._suffix], computing + 1 + pixels * _SECONDS_A_PIXEL)
+        outlines = self._count * _PDF_BYTES_A_MAP * (self._suffix == ".pdf")
+        return Estimate(pixels * _BYTES_A_PIXEL[self._suffix] + outlines, computing + 1 + pixels * _SECONDS_A_PIXEL)
 
     def write(self, progress: Progress) -> None:
         panels = [Panel(self._page, box, self._viewport, labels=self._style.labels) for box in self._boxes]
@@ -178,7 +179,7 @@ class FigureExport(Export):
         if not selection.summary:
             return frames
         return [
-            [replace(row[0], values=summarise(selection, np.stack([one.values for one in row]))[0])] for row in frames
+            [replace(row[0], values=summarised(selection, np.stack([one.values for one in row])))] for row in frames
         ]
 
     def _show(self, panel: Panel, row: int, frame: Frame) -> None:

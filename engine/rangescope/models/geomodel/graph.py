@@ -29,7 +29,7 @@ class GraphEvaluator:
 
     kind = "onnx"
     device = torch.device("cpu")
-    block_rows = 1024
+    block_rows = 4096
     compact_dtype = torch.float32
 
     def __init__(self, graph: bytes) -> None:
@@ -47,8 +47,9 @@ class GraphEvaluator:
         self.n_species = self.read(torch.tensor([[45.0, 10.0, 20.0]])).shape[-1]
 
     def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
-        for chosen in torch.tensor(weeks, dtype=torch.float32).split(max(1, self.block_rows // len(lat))):
-            yield self.encode_points(lat, lon, chosen.unsqueeze(1))
+        column, step = torch.tensor(weeks, dtype=torch.float32).unsqueeze(1), max(1, self.block_rows // len(weeks))
+        for cells in zip(lat.split(step), lon.split(step), strict=True):
+            yield self.encode_points(*cells, column)
 
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
         return torch.stack(torch.broadcast_tensors(lat, lon, week), dim=-1)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from rangescope.models.geomodel.config import GeomodelConfig, HeadShape
-from rangescope.models.kernels import output_rows
+from rangescope.models.kernels.operations import Residual, output_rows
 from rangescope.weeks import WEEKS
 
 LAYER_NORM_EPSILON = 1e-4  # large enough to survive an export to half precision
@@ -45,14 +45,13 @@ def _norm(width: int) -> nn.LayerNorm:
 class ResidualBlock(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
-        self.block = nn.Sequential(
+        self.block = Residual(
             _norm(width), nn.GELU(), nn.Linear(width, width),
             _norm(width), nn.GELU(), nn.Dropout(dropout), nn.Linear(width, width),
         )  # fmt: skip
 
     def forward(self, x: Tensor) -> Tensor:
-        change: Tensor = self.block(x)
-        return change.add_(x)
+        return self.block.forward(x)
 
 
 class Encoder(nn.Module):

@@ -8,16 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rangescope.arrays import Floats
 from rangescope.errors import ModelError
-from rangescope.models import kernels
+from rangescope.models.devices import block_values, to_device
+from rangescope.models.kernels.operations import output_rows
+from rangescope.models.kernels.swapping import frozen
 from rangescope.models.mitree.chips import Chips, ChipSource
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.network import Mitree
 from rangescope.weeks import SEASONS
 
-# Places times width at once: on a CPU the activations must stay in cache, and on a GPU they must fill it.
-_BLOCK_VALUES = {"cpu": 3 << 14, "cuda": 1 << 20}
+# A place's activations over all its tokens, in widths of the network; with a ResNet, many more.
+_WIDTHS_A_PLACE = 21
 
 
 class MitreeEvaluator:
@@ -28,19 +29,18 @@ class MitreeEvaluator:
         """Raises RuntimeError if the weights are not exactly those that the configuration describes."""
         with torch.device("meta"):
             self.network = Mitree(config)
-        self.network = kernels.frozen(self.network, weights, device)
+        self.network = frozen(self.network, weights, device)
         self.config, self.device = config, device
-        self.block_rows = max(64, _BLOCK_VALUES[device.type] // config.width)
+        self.block_rows = max(64, block_values(device) // _WIDTHS_A_PLACE // config.width)
         self.source: ChipSource | None = None
 
     def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
-        latents = self._at(lat.double().cpu().numpy(), lon.double().cpu().numpy())
-        for week in weeks:
-            yield (latents if week in SEASONS[self.config.season] else torch.full_like(latents, torch.nan))[None]
+        in_season = to_device([week in SEASONS[self.config.season] for week in weeks], torch.bool, self.device)
+        yield torch.where(in_season[:, None, None], self._at(lat, lon), torch.nan)
 
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
         in_season = torch.isin(week, torch.tensor(SEASONS[self.config.season], device=self.device))
-        return torch.where(in_season[:, None], next(self.encode(lat, lon, SEASONS[self.config.season]))[0], torch.nan)
+        return torch.where(in_season[:, None], self._at(lat, lon), torch.nan)
 
     def encode_chips(self, chips: Chips, kept: Tensor | None = None) -> Tensor:
         covered = chips.covered()
@@ -51,7 +51,7 @@ class MitreeEvaluator:
         return latents
 
     def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
-        return kernels.output_rows(self.network.output, latents, species).sigmoid_()
+        return output_rows(self.network.output, latents, species).sigmoid_()
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return asdict(self.config), dict(self.network.state_dict())
@@ -75,8 +75,8 @@ class MitreeEvaluator:
             )
         return self.source
 
-    def _at(self, lat: Floats, lon: Floats) -> Tensor:
-        source = self.require_source()
+    def _at(self, *place: Tensor) -> Tensor:
+        source, (lat, lon) = self.require_source(), (degrees.double().cpu().numpy() for degrees in place)
         near = np.flatnonzero(source.may_cover(lat, lon))
         latents = torch.full((len(lat), self.config.width), torch.nan, device=self.device)
         if len(near):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rangescope.models.kernels import self_attention
+from rangescope.models.kernels.operations import plus, self_attention
 from rangescope.models.mitree import resnet
 from rangescope.models.mitree.config import ECOREGION, IMAGE, MitreeConfig, RasterShape
 
@@ -69,11 +69,13 @@ class Block(nn.Module):
     def forward(self, x: Tensor, pool: bool = False, fast: bool = False) -> Tensor:
         """With `pool`, the mean over tokens. The last layer is linear, so it may come after the mean, on one token."""
         attended = self_attention(self.qkv(self.norm1(x)), self.heads, joined=fast)
-        x = self.dropout(self.attention_out(attended)).add_(x)
+        x = self._added(self.attention_out, attended, x)
         hidden = self.expand(self.norm2(x))
         x, hidden = (x.mean(dim=1), hidden.mean(dim=1)) if pool else (x, hidden)
-        result: Tensor = self.dropout(self.contract(hidden)).add_(x)
-        return result
+        return self._added(self.contract, hidden, x)
+
+    def _added(self, layer: nn.Module, hidden: Tensor, x: Tensor) -> Tensor:
+        return self.dropout.forward(layer(hidden)).add_(x) if self.training else plus(layer, hidden, x)
 
 
 class Mitree(nn.Module):

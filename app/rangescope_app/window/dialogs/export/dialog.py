@@ -54,7 +54,8 @@ class ExportDialog(QDialog):
         self.outputs.addItems([output.title for output in OUTPUTS])
         self.overwrite = QCheckBox("Replace what already has this name")
         self._heading, self._explanation = label(size=18, bold=True), label(muted=True, wrap=True)
-        self.summary, self.command, self.progress = label(wrap=True), QPlainTextEdit(readOnly=True), QProgressBar()
+        self.summary, self.command = QPlainTextEdit(readOnly=True), QPlainTextEdit(readOnly=True)
+        self.progress = QProgressBar()
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.copy = self.buttons.addButton("Copy the command", QDialogButtonBox.ButtonRole.ResetRole)
         self.start = self.buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
@@ -80,7 +81,7 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Export")
-        self.resize(900, 700)
+        self.resize(900, 660)
         self.outputs.setFixedWidth(190)
         for widget, name in ((self.outputs, "Output"), (self.path, "Save as"), (self.format, "Format")):
             widget.setAccessibleName(name)
@@ -92,6 +93,9 @@ class ExportDialog(QDialog):
         self._rows.setSpacing(8)
         self._settings.setLayout(self._rows)
         self.command.setAccessibleName("The same as a command")
+        self.command.setObjectName("command")
+        self.summary.setAccessibleName("Summary")
+        self.summary.setTabChangesFocus(True)
         self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.command.setFixedHeight(66)
         self.command.setTabChangesFocus(True)
@@ -100,8 +104,8 @@ class ExportDialog(QDialog):
         right, whole = QVBoxLayout(), QHBoxLayout(self)
         for part in (self._heading, self._explanation, self._settings):
             right.addWidget(part)
-        right.addStretch(1)
-        for part in (self.summary, self.progress, self.command, self.buttons):
+        right.addWidget(self.summary, 1)
+        for part in (self.progress, self.command, self.buttons):
             right.addWidget(part)
         whole.setContentsMargins(14, 16, 18, 16)
         whole.setSpacing(18)
@@ -158,7 +162,7 @@ class ExportDialog(QDialog):
         if not self.path.text().strip():
             raise InputError("Give a name to save it as.")
         model = [] if self._model.source == STARTER else ["--model", self._model.source]
-        extras = [*["--format", "birdnet"] * (self.output.command == "list"), *model]
+        extras = [*["--format", "birdnet", "--show-unjudged"] * (self.output.command == "list"), *model]
         saving = ["--out", str(self._target), *["--overwrite"] * self.overwrite.isChecked()]
         return *self.form.arguments(self.output), *extras, *saving
 
@@ -196,10 +200,10 @@ class ExportDialog(QDialog):
         busy, latest = self.job.busy, self.job if self.job.request else self.trial
         if latest.failure or self._problem:
             message = latest.failure.message if latest.failure else self._problem
-            self.summary.setText(message.replace("replace it with --overwrite", "agree to replace it"))
+            self.summary.setPlainText(message.replace("replace it with --overwrite", "agree to replace it"))
         else:
             waiting = "Exporting…" if busy else "Working out its size and time…"
-            self.summary.setText(str(latest.result) if isinstance(latest.result, Report) else waiting)
+            self.summary.setPlainText(str(latest.result) if isinstance(latest.result, Report) else waiting)
         self.progress.setVisible(busy)
         self.progress.setValue(round(100 * self.job.result) if isinstance(self.job.result, float | int) else 0)
         self.buttons.button(QDialogButtonBox.StandardButton.Close).setText("Cancel" if busy else "Close")

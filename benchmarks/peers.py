@@ -1,0 +1,72 @@
+"""What an expert would run instead: onnxruntime on the export, or the plain network in PyTorch."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from tests.support.graphs import geomodel_graph, random_weights, write_export
+
+from benchmarks.timing import seconds
+from rangescope.models.geomodel.config import GeomodelConfig
+from rangescope.models.geomodel.network import Geomodel
+
+BATCHES = (64, 128, 256, 512, 1024, 2048, 4096)
+
+
+def release_size_export(folder):
+    config = GeomodelConfig.from_scale(0.75, 14_082)
+    return write_export(folder, geomodel_graph(config, random_weights(config)))
+
+
+def cut_to_one_species(path, species):
+    """Only one row of the last layer is kept."""
+    graph = onnx.load(path)
+    for tensor in graph.graph.initializer:
+        if "species_head.head.3." in tensor.name:
+            row = onnx.numpy_helper.to_array(tensor)[species : species + 1]
+            tensor.CopyFrom(onnx.numpy_helper.from_array(row, tensor.name))
+    graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 1
+    del graph.graph.value_info[:]
+    return graph.SerializeToString()
+
+
+class Runtime:
+    """onnxruntime at its best batch size."""
+
+    def __init__(self, graph):
+        self._session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
+        points = np.random.default_rng(0).uniform(1, 48, (8192, 3)).astype(np.float32)
+
+        def trial(batch):
+            self._batch = batch
+            return min(seconds(lambda: self.run(points, lambda values: values[:, 0])) for _ in range(2))
+
+        self._batch = min(BATCHES, key=trial)
+
+    def run(self, points, keep):
+        """`keep` reduces each batch's outputs to what the job wants, which is gathered in one array."""
+        result = None
+        for start in range(0, len(points), self._batch):
+            kept = keep(self._session.run(None, {"input": points[start : start + self._batch]})[0])
+            result = np.empty((len(points), *kept.shape[1:]), kept.dtype) if result is None else result
+            result[start : start + self._batch] = kept
+        return result
+
+
+def plain_network(model):
+    """The same weights in FP32, on torch's own layers."""
+    fast = model._model.evaluator
+    network = Geomodel(fast.network.config).to(fast.device).eval().requires_grad_(False)
+    network.load_state_dict(fast.network.state_dict())
+    return network
+
+
+def plain_values(network, points, keep=lambda values: values, batch=1024):
+    points = torch.as_tensor(points, device=network.encoder.norm.weight.device)
+    return torch.cat([keep(network(*part.T).logits.sigmoid()).clone() for part in points.split(batch)]).cpu().numpy()
+
+
+def cell_weeks(grid):
+    """Rows of latitude, longitude and week, in the order of a range's values."""
+    lat, lon = grid.centres()
+    return np.column_stack([np.tile(lat, 48), np.tile(lon, 48), np.arange(1, 49).repeat(grid.size)]).astype(np.float32)

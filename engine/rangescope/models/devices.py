@@ -1,0 +1,75 @@
+"""Where a model runs, how much it takes on at once, and how values reach the device and come back."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from rangescope.arrays import Floats
+from rangescope.errors import InputError
+
+T = TypeVar("T")
+
+_MOST_CPU_THREADS = 8  # beyond which larger blocks would no longer stay in cache
+_FREE_BYTES_A_VALUE = 256  # a block's few live activations then take about a tenth of the free memory
+_MOST_CUDA_VALUES = 1 << 26
+
+
+def choose_device(name: str) -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise InputError(f"The device {name!r} is not known. Choose auto, cpu or cuda.")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("CUDA is not available: no GPU was found, or this PyTorch is a CPU build. Use the device cpu.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def device_name(device: torch.device) -> str:
+    return f"CUDA, {torch.cuda.get_device_name(device)}" if device.type == "cuda" else "CPU"
+
+
+def block_values(device: torch.device) -> int:
+    """How many activations one layer should make at once: on a CPU they must stay in cache, and a GPU must be full."""
+    if device.type == "cuda":
+        return min(torch.cuda.mem_get_info()[0] // _FREE_BYTES_A_VALUE, _MOST_CUDA_VALUES)
+    # glibc maps fresh pages for anything larger than it has yet freed, which would cost a quarter of the speed.
+    torch.empty(31 << 20, dtype=torch.uint8)
+    return min(torch.get_num_threads(), _MOST_CPU_THREADS) << 19
+
+
+def to_device(values: ArrayLike, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """From pinned memory, since a plain copy would first wait for all that the GPU is doing."""
+    tensor = torch.tensor(np.ascontiguousarray(values), dtype=dtype)
+    return (
+        tensor.pin_memory().to(device, non_blocking=True)
+        if device.type == "cuda" and len(tensor)
+        else tensor.to(device)
+    )
+
+
+def on_host(results: Iterable[tuple[T, Tensor]]) -> Iterator[tuple[T, Floats]]:
+    """A GPU's result is handed over one step late, so that it is copied and used while the next is computed."""
+    late: list[tuple[T, Tensor, torch.cuda.Event]] = []
+    copying = None
+
+    def arrived() -> tuple[T, Floats]:
+        label, copy, done = late.pop(0)
+        done.synchronize()
+        return label, copy.numpy()
+
+    for label, result in results:
+        if not result.is_cuda:
+            yield label, result.numpy()
+            continue
+        copying = copying or torch.cuda.Stream()
+        copying.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(copying):
+            copy = torch.empty(result.shape, dtype=result.dtype, pin_memory=True).copy_(result, non_blocking=True)
+        result.record_stream(copying)
+        late.append((label, copy, copying.record_event()))
+        if len(late) > 1:
+            yield arrived()
+    if late:
+        yield arrived()

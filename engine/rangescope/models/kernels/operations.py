@@ -1,0 +1,79 @@
+"""Steps of the networks that have a quicker form than the obvious one."""
+
+import torch
+from torch import Tensor, nn
+
+from rangescope.models.kernels import onednn
+
+_MANY_ROWS = 64
+_CHUNK = 32
+_JOINED = 3
+
+
+class Residual(nn.Sequential):
+    """Layers whose result is added to their input."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        *layers, last = self
+        x = input
+        for layer in layers:
+            x = layer.forward(x)
+        return plus(last, x, input)
+
+
+def plus(layer: nn.Module, x: Tensor, added: Tensor) -> Tensor:
+    """`layer(x) + added`. A layer that can, adds as it writes its result."""
+    fused = getattr(type(layer), "plus", None)
+    result: Tensor = fused(layer, x, added) if fused else layer.forward(x).add_(added)
+    return result
+
+
+def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor:
+    """A linear layer, or only some of its outputs: [k] for all of `latent`, or [groups, k] for [groups, n, width]."""
+    if rows is None:
+        outputs: Tensor = layer(latent)
+        return outputs
+    assert isinstance(layer, nn.Linear)
+    weights, biases = nn.functional.embedding(rows, layer.weight), layer.bias[rows]
+    if rows.dim() == 2:
+        return (latent @ weights.mT).add_(biases.unsqueeze(-2))
+    many = len(rows) >= _MANY_ROWS and onednn.is_available(latent.device) and not weights.requires_grad
+    if many and latent.dim() == 2:
+        return onednn.product(latent, weights, biases)
+    # Each row's outputs lie together in memory, as maps and rasters want them.
+    if many:
+        by_row = onednn.product(weights, latent.flatten(0, -2).contiguous()).add_(biases.unsqueeze(-1))
+        return by_row.view(len(rows), *latent.shape[:-1]).movedim(0, -1)
+    return (weights.expand(*latent.shape[:-2], -1, -1) @ latent.mT).add_(biases.unsqueeze(-1)).mT
+
+
+def self_attention(qkv: Tensor, heads: int, *, joined: bool = False) -> Tensor:
+    """[n, tokens, 3 * width] to [n, tokens, width].
+
+    On a CPU a dozen tokens cost mostly overhead, so `joined` runs a few sequences as one, with a mask between them.
+    """
+    count, tokens, _ = qkv.shape
+    mask, joined = None, joined and count >= _JOINED and qkv.device.type == "cpu"
+    if joined and (rest := count % _JOINED):
+        return torch.cat([self_attention(qkv[:-rest], heads, joined=True), self_attention(qkv[-rest:], heads)])
+    if joined:
+        qkv = qkv.reshape(count // _JOINED, _JOINED * tokens, -1)
+        mask = torch.block_diag(*torch.ones(_JOINED, tokens, tokens)).log()
+    query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    return (
+        nn.functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).reshape(count, tokens, -1)
+    )
+
+
+def top_values(values: Tensor, count: int) -> Tensor:
+    """The largest values of each row of [points, species], unsorted.
+
+    They lie within the `count` chunks with the largest maxima, and finding maxima is far cheaper than `topk`.
+    """
+    chunks = values.shape[1] // _CHUNK
+    if chunks > 2 * count:
+        chunked = values[:, : chunks * _CHUNK].unflatten(1, (_CHUNK, chunks))
+        best = chunked.amax(1).topk(count, sorted=False).indices
+        candidates = chunked.gather(2, best.unsqueeze(1).expand(-1, _CHUNK, -1)).flatten(1)
+        values = torch.cat([candidates, values[:, chunks * _CHUNK :]], dim=1)
+    return values.topk(min(count, values.shape[1]), sorted=False).values

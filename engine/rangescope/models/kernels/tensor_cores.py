@@ -1,0 +1,114 @@
+"""Layers for NVIDIA's tensor cores, which are many times faster than FP32 but keep only 11 bits of each factor.
+
+So each factor is cut into a high and a low half, and three products of halves are summed in FP32. That is as exact
+as FP32 to within a few units in its last place. Small inputs, and machines where Triton cannot compile, use PyTorch's
+own layers.
+"""
+
+import logging
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_FEWEST_VALUES = 1 << 21  # with fewer, launching costs more than computing, and compiling would be felt
+_TILE, _DEPTH, _NORM_ROWS, _WIDEST_NORM = 128, 32, 4, 2048
+_FIRST_WITH_TF32, _FIRST_WITH_LARGE_TILES = (8, 0), 9
+
+
+def swap(layer: nn.Module, following: nn.Module | None, *, gelu: bool, frozen: bool) -> nn.Module | None:
+    """A faster stand-in for the layer, and for the GELU after it if there is one."""
+    if isinstance(layer, nn.Linear) and layer.in_features % _DEPTH == 0 and layer.bias is not None:
+        return _Linear(layer, gelu)
+    if isinstance(layer, nn.LayerNorm) and len(layer.weight) <= _WIDEST_NORM:
+        return _LayerNorm(layer, gelu)
+    if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
+        layer.forward = _SplitConvolution(nn.utils.fuse_conv_bn_eval(layer, following))  # type: ignore[method-assign, assignment]
+        following.forward = nn.Identity().forward  # type: ignore[method-assign]
+    return None
+
+
+@cache
+def compiled_kernels() -> Any:
+    """None if they cannot run here. Triton needs a C compiler, and fails in many ways without one."""
+    if torch.cuda.get_device_capability() < _FIRST_WITH_TF32:
+        return None
+    try:
+        from rangescope.models.kernels import triton_kernels
+
+        x = torch.ones(_NORM_ROWS, _DEPTH, device="cuda")
+        triton_kernels.layer_norm[(1,)](x, x, x, x.clone(), _NORM_ROWS, 1.0, _DEPTH, _DEPTH, _NORM_ROWS, False)
+    except torch.OutOfMemoryError:
+        raise
+    except Exception as error:  # noqa: BLE001
+        logging.getLogger(__name__).info("Using PyTorch's own CUDA kernels, since Triton cannot run: %s", error)
+        return None
+    return triton_kernels
+
+
+def _kernels_for(x: Tensor, values: int) -> Any:
+    return compiled_kernels() if values >= _FEWEST_VALUES and not x.requires_grad else None
+
+
+def _halves(whole: Tensor) -> tuple[Tensor, Tensor]:
+    high = whole.half().float()
+    return high, whole - high
+
+
+class _Linear(nn.Linear):
+    def __init__(self, layer: nn.Linear, gelu: bool) -> None:
+        super().__init__(layer.in_features, layer.out_features, device="meta")
+        self.weight, self.bias, self.gelu = layer.weight, layer.bias, gelu
+        high, low = _halves(layer.weight.detach())
+        self.halves, self.exact = torch.cat([high, low], dim=1).half(), not low.any()
+        # Deeper steps hide the reading of what is added, where the GPU has the shared memory for them.
+        roomy = torch.cuda.get_device_capability()[0] == _FIRST_WITH_LARGE_TILES
+        self.adding_depth = 2 * _DEPTH if roomy and layer.in_features % (2 * _DEPTH) == 0 else _DEPTH
+
+    def forward(self, input: Tensor) -> Tensor:
+        return self.plus(input, None)
+
+    def plus(self, x: Tensor, added: Tensor | None) -> Tensor:
+        rows = x.numel() // self.in_features
+        if not (kernels := _kernels_for(x, rows * max(self.weight.shape))):
+            result = functional.linear(x, self.weight, self.bias)
+            result = functional.gelu(result) if self.gelu else result
+            return result if added is None else result.add_(added)
+        out = x.new_empty(*x.shape[:-1], self.out_features)
+        kernels.linear[(-(-rows // _TILE) * -(-self.out_features // _TILE),)](
+            x.contiguous(), self.halves, self.bias, out if added is None else added.contiguous(), out, rows,
+            self.in_features, self.out_features, _TILE, _DEPTH if added is None else self.adding_depth,
+            self.exact, self.gelu, added is not None, num_warps=8, num_stages=3,
+        )  # fmt: skip
+        return out
+
+
+class _LayerNorm(nn.LayerNorm):
+    def __init__(self, layer: nn.LayerNorm, gelu: bool) -> None:
+        super().__init__(len(layer.weight), layer.eps, device="meta")
+        self.weight, self.bias, self.gelu = layer.weight, layer.bias, gelu
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (kernels := _kernels_for(input, input.numel())):
+            result = super().forward(input)
+            return functional.gelu(result) if self.gelu else result
+        width, out = len(self.weight), input.new_empty(input.shape)
+        rows, padded = input.numel() // width, 1 << (width - 1).bit_length()
+        kernels.layer_norm[(-(-rows // _NORM_ROWS),)](
+            input.contiguous(), self.weight, self.bias, out, rows, self.eps, width, padded, _NORM_ROWS, self.gelu
+        )
+        return out
+
+
+class _SplitConvolution:
+    """By default cuDNN rounds to TF32, which has FP16's 11 bits. Given halves as extra channels, it loses nothing."""
+
+    def __init__(self, layer: nn.Conv2d) -> None:
+        high, low = _halves(layer.weight.detach())
+        self._layer, self._weight = layer, torch.cat([high, high, low], 1).contiguous(memory_format=torch.channels_last)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        layer, (high, low) = self._layer, _halves(x)
+        return functional.conv2d(torch.cat([high, low, high], 1), self._weight, layer.bias, layer.stride, layer.padding)

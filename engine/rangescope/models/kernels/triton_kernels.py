@@ -1,0 +1,56 @@
+"""The GPU programs behind `tensor_cores`. Triton ships with PyTorch's CUDA build for Linux, and compiles them."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def _gelu(x: tl.tensor) -> tl.tensor:
+    return 0.5 * x * (1 + tl.erf(x * 0.7071067811865476))
+
+
+@triton.jit(do_not_specialize=["rows"])
+def layer_norm(
+    x: tl.tensor, scale: tl.tensor, shift: tl.tensor, out: tl.tensor, rows: tl.tensor, epsilon: tl.tensor,
+    WIDTH: tl.constexpr, PADDED: tl.constexpr, ROWS: tl.constexpr, GELU: tl.constexpr,
+) -> None:  # fmt: skip
+    row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
+    column = tl.arange(0, PADDED)[None, :]
+    inside = (row < rows) & (column < WIDTH)
+    values = tl.load(x + row * WIDTH + column, inside, 0.0)
+    values = tl.where(inside, values - tl.sum(values, 1, keep_dims=True) / WIDTH, 0.0)
+    values *= tl.rsqrt(tl.sum(values * values, 1, keep_dims=True) / WIDTH + epsilon)
+    values = values * tl.load(scale + column, column < WIDTH) + tl.load(shift + column, column < WIDTH)
+    if GELU:
+        values = _gelu(values)
+    tl.store(out + row * WIDTH + column, values, inside)
+
+
+@triton.jit(do_not_specialize=["rows"])
+def linear(
+    x: tl.tensor, halves: tl.tensor, bias: tl.tensor, added: tl.tensor, out: tl.tensor, rows: tl.tensor,
+    INPUTS: tl.constexpr, OUTPUTS: tl.constexpr, TILE: tl.constexpr, DEPTH: tl.constexpr,
+    EXACT: tl.constexpr, GELU: tl.constexpr, ADD: tl.constexpr,
+) -> None:  # fmt: skip
+    """`halves` holds each row of the weight as its high FP16 half, then its low one. With EXACT, the low ones are 0."""
+    tiles = tl.cdiv(OUTPUTS, TILE)
+    row = (tl.program_id(0) // tiles).to(tl.int64) * TILE + tl.arange(0, TILE)[:, None]
+    column = tl.program_id(0) % tiles * TILE + tl.arange(0, TILE)[None, :]
+    depth = tl.arange(0, DEPTH)
+    inputs = x + tl.minimum(row, rows - 1) * INPUTS + depth[None, :]
+    weights = halves + tl.minimum(column, OUTPUTS - 1) * 2 * INPUTS + depth[:, None]
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in range(0, INPUTS, DEPTH):
+        whole, high_weights = tl.load(inputs + start), tl.load(weights + start)
+        high = whole.to(tl.float16)
+        total = tl.dot((whole - high.to(tl.float32)).to(tl.float16), high_weights, total)
+        if not EXACT:
+            total = tl.dot(high, tl.load(weights + start + INPUTS), total)
+        total = tl.dot(high, high_weights, total)
+    total += tl.load(bias + column, column < OUTPUTS)
+    inside = (row < rows) & (column < OUTPUTS)
+    if GELU:
+        total = _gelu(total)
+    if ADD:
+        total += tl.load(added + row * OUTPUTS + column, inside)
+    tl.store(out + row * OUTPUTS + column, total, inside)

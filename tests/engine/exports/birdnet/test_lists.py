@@ -1,0 +1,148 @@
+import csv
+import datetime as dt
+
+import numpy as np
+import pytest
+
+from rangescope import Area, InputError, RangescopeError, taxonomy, week_of
+from rangescope.exports.birdnet.classifier import BIRDNET, Classifier, match_classes
+from rangescope.exports.birdnet.sites import read_sites
+from rangescope.models.labels import read_labels
+from rangescope.species import Species, SpeciesList
+
+SWALLOW, KIWI = "Hirundo rustica_Barn Swallow", "Apteryx mantelli_North Island Brown Kiwi"
+
+
+def listed(model, lat, lon, when="year", **rules):
+    return model.species_list(model.at(lat, lon), when, **rules).labels
+
+
+def test_the_v302_labels_reach_all_but_a_few_of_birdnets_classes(shared):
+    path = shared / "formats/birdnet/BirdNET+_Geomodel_V3.0.2_Global_12K_Labels.txt"
+    known = SpeciesList(read_labels(path, 12_012, []))
+    classifier = Classifier.open(BIRDNET, known)
+    naive = {f"{one.scientific_name}_{one.common_name}" for one in known}
+    assert len(classifier.labels) == 6522 and len(set(classifier.labels) - naive) == 519
+    matches = dict(zip(classifier.labels, match_classes(known, list(classifier.classes)), strict=True))
+    assert sum(not match.whole for match in matches.values()) < 80
+    goshawks = {known[row].scientific_name for row in matches["Accipiter gentilis_Northern Goshawk"].rows}
+    assert goshawks == {"Astur gentilis", "Astur atricapillus"}
+
+
+def test_matching_by_name_code_split_and_lump():
+    known = SpeciesList(
+        [
+            Species("coohaw", "Astur cooperii", "Cooper's Hawk"),
+            Species("xyz1", "Novus avis", "Renamed Bird"),
+            Species("", "Tyto furcata", "American Barn Owl"),
+            Species("", "Acanthis flammea", "Redpoll"),
+        ]
+    )
+    classes = [
+        Species("", "Accipiter cooperii", "Cooper's Hawk"),
+        Species("xyz1", "Vetus avis", "Old Bird"),
+        Species("", "Tyto alba", "Barn Owl"),  # the model knows only its American part
+        Species("", "Acanthis cabaret", "Lesser Redpoll"),
+        Species("", "Dog", "Dog"),
+    ]
+    assert match_classes(known, classes) == [([0], True), ([1], True), ([2], False), ([3], True), ([], False)]
+
+
+def test_a_list_is_in_the_classifiers_labels_and_follows_predict(starter):
+    labels = listed(starter, 42.5, -76.4, "2026-05-20..2026-06-10", unjudged="drop")
+    assert set(labels) <= set(taxonomy.birdnet_classes()) and len(set(labels)) == len(labels)
+    assert {"Accipiter cooperii_Cooper's Hawk", "Setophaga petechia_Yellow Warbler"} <= set(labels)
+    values = starter.predict(42.5, -76.4, [19, 20, 21, 22]).max(axis=0)
+    for row, one in enumerate(starter.species):
+        label = f"{one.scientific_name}_{one.common_name}"
+        if label in taxonomy.birdnet_classes() and not starter.species.split_parts(one.scientific_name):
+            assert (label in labels) == (values[row] >= 0.03)
+
+
+def test_unjudged_classes_are_named_and_kept_unless_dropped(starter):
+    kept = starter.species_list(starter.at(50.8, 12.9))
+    assert "Dog_Dog" in kept.unjudged and set(kept.unjudged) <= set(kept.labels) and "cannot judge" in kept.note
+    assert set(kept.labels) - set(listed(starter, 50.8, 12.9, unjudged="drop")) == set(kept.unjudged)
+
+
+def test_include_and_exclude(starter, tmp_path):
+    (tmp_path / "never.txt").write_text(f"\ufeff {SWALLOW} \r\n\r\ndog\r\n", "utf-8")
+    labels = listed(starter, 50.8, 12.9, include="north island brown kiwi", exclude=tmp_path / "never.txt")
+    assert KIWI in labels and not {SWALLOW, "Dog_Dog"} & set(labels)
+    with pytest.raises(InputError, match=r"not in BirdNET 2\.4\. Did you mean Barn Swallow"):
+        listed(starter, 50.8, 12.9, exclude=["Barn Swalow"])
+    with pytest.raises(InputError, match="both included and excluded"):
+        listed(starter, 50.8, 12.9, include=["barswa"], exclude=[SWALLOW])
+
+
+def test_another_classifiers_labels_are_written_as_they_are(starter, tmp_path):
+    (tmp_path / "perch.txt").write_text("Hirundo rustica\nApteryx mantelli\nAstur cooperii\n")
+    assert listed(starter, 42.5, -76.4, classifier=tmp_path / "perch.txt") == ("Hirundo rustica", "Astur cooperii")
+
+
+def test_an_area_lists_what_any_part_of_it_has(starter):
+    labels = starter.species_list(starter.within(Area.find("Austria")), 22).labels
+    assert {"Pyrrhocorax graculus_Yellow-billed Chough", "Ardea purpurea_Purple Heron"} <= set(labels)
+
+
+def test_an_empty_list_is_refused_even_beside_unjudged_classes(starter):
+    with pytest.raises(InputError, match="empty list"):
+        listed(starter, 35, -45, threshold=1)
+
+
+def test_each_sites_list_is_that_of_its_place_and_dates(starter, tmp_path):
+    random, rows = np.random.default_rng(0), []
+    for number in range(30):
+        start = dt.date(2026, 1, 1) + dt.timedelta(int(random.integers(365)))
+        end = start + dt.timedelta(int(random.choice([0, 20, 100, 400])))
+        rows.append((f"s{number}", round(random.uniform(35, 45), 3), round(random.uniform(-100, -80), 3), start, end))
+    (tmp_path / "sites.csv").write_text("Site,Lat,Lon,Start,End\n" + "\n".join(",".join(map(str, r)) for r in rows))
+    starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv")
+    for name, lat, lon, start, end in rows[::3]:
+        weeks = sorted({week_of(start + dt.timedelta(day)) for day in range((end - start).days + 1)})
+        written = (tmp_path / f"lists/{name}.txt").read_text("utf-8").splitlines()
+        assert set(written) == set(listed(starter, lat, lon, weeks))
+
+
+def test_awkward_site_names_and_sites_without_species(starter, tmp_path):
+    names = ["=1+1", "../up", "Étang", "étang", "NUL", "ice"]
+    lines = [f"{name},{-85 if name == 'ice' else 50},12,2026-06-01" for name in names]
+    (tmp_path / "sites.csv").write_text("\n".join(["site,lat,lon,date", *lines]), "utf-8")
+    report = starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", threshold=0.3)
+    with (tmp_path / "lists/index.csv").open(encoding="utf-8") as index:
+        files = {row["site"]: row["file"] for row in csv.DictReader(index)}
+    assert list(files.values()) == ["1-1.txt", "up.txt", "Étang.txt", "étang-2.txt", "NUL_.txt", ""]
+    assert "'=1+1" in files and "No list for 1 site with no species: ice" in str(report)
+    starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", overwrite=True)
+    (tmp_path / "lists/notes.txt").write_text("mine")
+    with pytest.raises(RangescopeError, match=r"other files, such as notes\.txt"):
+        starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", overwrite=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "site,latitude,longitude,start_date,end_date\nA,50.5,-12.25,2026-05-20,2026-06-10",
+        "Recorders 2026\n\nSITE ID;Lon;Lat;From;To\n;;;;\n A ;−12,25;50,5;20.05.2026;10.06.2026\n\n",
+        "name\tlat\tlong\tweeks\nA\t50°30′N\t12°15′W\t19-22",
+    ],
+)
+def test_site_tables_as_people_save_them(tmp_path, text):
+    (tmp_path / "sites.csv").write_text(text, "utf-8")
+    assert [site[:4] for site in read_sites(tmp_path / "sites.csv")] == [("A", 50.5, -12.25, (19, 20, 21, 22))]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("B,140,12,,", r"site 1 \(B\): Latitude 140 .* swapped"),
+        ("B,,12,,", "Give both"),
+        ("B,50,12,spring,", "'spring' is not a date"),
+        ("B,50,12,2026-06-01,2026-05-01", "before they start"),
+        ("B,50,12,01/02/2026,03/04/2026", "day or its month first"),
+    ],
+)
+def test_bad_sites(tmp_path, row, cause):
+    (tmp_path / "sites.csv").write_text(f"site,lat,lon,start,end\n{row}")
+    with pytest.raises(InputError, match=cause):
+        read_sites(tmp_path / "sites.csv")

@@ -1,0 +1,75 @@
+import av
+import numpy as np
+import pypdfium2
+import pytest
+from matplotlib import colormaps
+from PIL import Image, ImageSequence
+
+from rangescope import InputError
+
+SMALL = {"size": (480, 320), "labels": False}
+PENNSYLVANIA = (41, -78, 2)
+
+
+def value_in_the_middle(picture):
+    """The colour there, read back through matplotlib's own colour map. The scale runs from its top end down."""
+    colour = np.asarray(picture.convert("RGB"))[picture.height // 2, picture.width // 2] / 255
+    values = np.linspace(0, 1, 256)
+    return values[np.abs(colormaps["plasma"](1 - 0.96 * values)[:, :3] - colour).sum(axis=1).argmin()]
+
+
+def expected(starter, weeks):
+    return starter.predict(*PENNSYLVANIA[:2], weeks)[:, starter.species.index("Wood Thrush")]
+
+
+def test_a_png_has_the_size_the_values_and_the_terms(starter, tmp_path):
+    starter.export_figure(tmp_path / "a.png", "Wood Thrush", weeks=35, view=PENNSYLVANIA, size="4x3in", dpi=111)
+    with Image.open(tmp_path / "a.png") as picture:
+        assert picture.size == (444, 333) and picture.info["licence"] == starter.card.licence
+        assert value_in_the_middle(picture) == pytest.approx(expected(starter, 35)[0], abs=0.03)
+
+
+def test_a_pdf_keeps_its_words_as_text(starter, tmp_path):
+    birds, title = ["Wood Thrush", "Mallard"], r"$\frac{ & <b>"
+    starter.export_figure(tmp_path / "a.pdf", birds, weeks="2,22", title=title, bounds=(-100, 20, -70, 50), dpi=72)
+    with pypdfium2.PdfDocument(tmp_path / "a.pdf") as document:
+        size, text = document[0].get_size(), document[0].get_textpage().get_text_bounded()
+    assert size == pytest.approx((18 / 2.54 * 72, 12 / 2.54 * 72), abs=1)
+    assert all(words in text for words in (title, "Mallard · Week 22, 8–14 Jun", "Powered by BirdNET", "0.75"))
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".mp4"])
+def test_a_film_shows_each_week_in_turn(starter, tmp_path, suffix):
+    path, weeks = tmp_path / f"a{suffix}", [22, 33, 35, 37]
+    starter.export_figure(path, "Wood Thrush", weeks=weeks, view=PENNSYLVANIA, fps=5, **SMALL)
+    if suffix == ".gif":
+        with Image.open(path) as film:
+            assert film.info["duration"] == 200 and b"Hylocichla" in film.info["comment"]
+            frames = [frame.convert("RGB") for frame in ImageSequence.Iterator(film)]
+    else:
+        with av.open(str(path)) as film:
+            assert film.streams.video[0].average_rate == 5 and film.metadata["species"] == "Hylocichla mustelina"
+            frames = [frame.to_image() for frame in film.decode(video=0)]
+    assert list(map(value_in_the_middle, frames)) == pytest.approx(expected(starter, weeks).tolist(), abs=0.04)
+
+
+def test_what_mitree_does_not_cover_is_grey_not_absent(mitree, tmp_path):
+    mitree.export_figure(tmp_path / "a.png", "Wood Thrush", view=(53, -106, 30), **SMALL)
+    with Image.open(tmp_path / "a.png") as picture:
+        canada, dakota = (np.median(np.asarray(picture)[row, 200:280, :3]) for row in (150, 265))
+    assert canada < 220 and dakota > 235
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("a.png", {"size": "90000x90000"}, "whole may have"),
+        ("a.png", {"size": "large"}, "Cannot read the size"),
+        ("a.gif", {"weeks": 3}, "several weeks"),
+        ("a.png", {"species": list(range(50))}, "a page holds 48"),
+        ("a.tif", {}, "use rangescope export"),
+    ],
+)
+def test_refusals(starter, tmp_path, name, options, cause):
+    with pytest.raises(InputError, match=cause):
+        starter.export_figure(tmp_path / name, **({"species": "barswa"} | options))
