@@ -13,9 +13,9 @@ from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Mitree
 
-GRID = rangescope.Grid.from_bounds(-115, 33, -85, 47, 0.125)
+STEPS = {"cpu": 0.125, "cuda": 0.05}
 BATCHES = {"cpu": (32, 64, 128, 256, 512), "cuda": (512, 2048, 8192)}
-PAPER_CELLS = {"cpu": 384, "cuda": 16_384}
+PAPER_CELLS = {"cpu": 192, "cuda": 16_384}
 SPECIES = 100
 
 
@@ -36,7 +36,7 @@ def measure(name, fast, chips):
         return in_batches(chips, fast.block_rows, lambda some: fast.read(fast.encode_chips(some), species)[:, 0])
 
     best = min(BATCHES[fast.device.type], key=lambda size: min(seconds(lambda: plain(size)) for _ in range(2)))
-    quick, slow = (count / time for time in interleaved(ours, lambda: plain(best), rounds=5))
+    quick, slow = (count / time for time in interleaved(ours, lambda: plain(best)))
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # the peer is timed with cuDNN's default, TF32
         error = (ours() - plain(best)).abs().max()
     row(name, f"{quick:,.0f}", f"{slow:,.0f}", f"{quick / slow:.2f}x", f"{error:.0e}")
@@ -44,8 +44,8 @@ def measure(name, fast, chips):
 
 def main(device):
     heading("MiTREE", "Cells a second", "Plain loop", "Ratio", "Largest error")
-    starter = rangescope.load("mitree", device)
-    cut = starter._model.evaluator.source.cut(*GRID.centres())
+    starter, grid = rangescope.load("mitree", device), rangescope.Grid.from_bounds(-115, 33, -85, 47, STEPS[device])
+    cut = starter._model.evaluator.source.cut(*grid.centres())
     measure("The starter", starter._model.evaluator, cut[cut.covered()])
 
     rasters = [
@@ -58,5 +58,5 @@ def main(device):
     }
     evaluator = MitreeEvaluator(config, Mitree(config).state_dict(), torch.device(device))
     measure("The `paper` preset, random weights", evaluator, Chips(noise, np.full(cells, "5")))
-    (whole,) = interleaved(lambda: starter.range(SPECIES, replace(GRID, west=GRID.west + random.random() * 1e-6)))
-    print(f"\nCutting its chips too, the starter maps {GRID.size / whole:,.0f} cells a second.")
+    (whole,) = interleaved(lambda: starter.range(SPECIES, replace(grid, west=grid.west + random.random() * 1e-6)))
+    print(f"\nCutting its chips too, the starter maps {grid.size / whole:,.0f} cells a second.")

@@ -8,7 +8,7 @@ from statistics import median
 import psutil
 import torch
 
-ROUNDS = 3
+ROUNDS = 4
 _REST = 0.2  # for another runtime's threads to stop spinning
 
 
@@ -25,7 +25,12 @@ def interleaved(*works, rounds=ROUNDS):
     """The median seconds of each, after one run that loads and compiles what it needs."""
     for work in works:
         work()
-    return [median(times) for times in zip(*([seconds(work) for work in works] for _ in range(rounds)), strict=True)]
+    times = {work: [] for work in works}
+    for turn in range(rounds):
+        # Each goes first in turn, since the one that follows inherits memory that is already mapped.
+        for work in works[:: -1 if turn % 2 else 1]:
+            times[work].append(seconds(work))
+    return [median(times[work]) for work in works]
 
 
 def watched(process, is_running):

@@ -67,7 +67,8 @@ def test_translations_follow_a_renamed_species_but_never_pass_to_a_split_one():
 
 def test_every_synonym_leads_to_a_reference_bird():
     for synonym in taxonomy.synonyms().values():
-        assert synonym.reference_name in taxonomy.birds() and synonym.name not in taxonomy.birds()
+        assert synonym.reference_name in taxonomy.birds()
+        assert (synonym.name in taxonomy.birds()) == (synonym.relation == "lumped")
 
 
 def test_every_language_offered_has_names():

@@ -13,6 +13,7 @@ from rangescope.layers.answers import Answer, Explanation
 from rangescope.layers.candidates import candidates
 from rangescope.layers.habitat import gated_evaluator, real_environment
 from rangescope.models.devices import on_host
+from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.model import Model
 
 Spans = Sequence[Sequence[int]]  # the weeks of each point
@@ -29,7 +30,11 @@ def check_size(count: int) -> None:
 
 
 def predict(model: Model, lat: Floats, lon: Floats, week: Integers) -> Floats:
-    return _at_points(model, lat, lon, week, len(model.info.species), model.evaluator.read)
+    evaluator, count = model.evaluator, len(model.info.species)
+    if isinstance(evaluator, GeomodelEvaluator) and evaluator.device.type == "cpu":
+        # The sigmoid writes straight to the result, which saves a pass over every value.
+        return _at_points(model, lat, lon, week, count, lambda latents: evaluator.heads(latents).logits, sigmoid=True)
+    return _at_points(model, lat, lon, week, count, evaluator.read)
 
 
 def predict_year(model: Model, lat: Floats, lon: Floats) -> Floats:
@@ -120,7 +125,14 @@ def _empty(rows: int, columns: int) -> Floats:
 
 
 def _at_points(
-    model: Model, lat: Floats, lon: Floats, week: Integers, columns: int, read: Callable[[Tensor], Tensor]
+    model: Model,
+    lat: Floats,
+    lon: Floats,
+    week: Integers,
+    columns: int,
+    read: Callable[[Tensor], Tensor],
+    *,
+    sigmoid: bool = False,
 ) -> Floats:
     def work(points: slice) -> Iterator[tuple[int, Tensor]]:
         latents = model.encode_points(lat[points], lon[points], week[points])
@@ -128,7 +140,8 @@ def _at_points(
 
     values = _empty(len(lat), columns)
     for points, block in on_host(model.in_blocks(len(lat), work)):
-        torch.from_numpy(values[points]).copy_(torch.from_numpy(block))  # on every core, unlike numpy's copy
+        source, target = torch.from_numpy(block), torch.from_numpy(values[points])  # torch writes on every core
+        _ = torch.sigmoid(source, out=target) if sigmoid else target.copy_(source)
     return values
 
 

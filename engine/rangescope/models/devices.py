@@ -1,6 +1,7 @@
 """Where a model runs, how much it takes on at once, and how values reach the device and come back."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -39,20 +40,25 @@ def block_values(device: torch.device) -> int:
     return min(torch.get_num_threads(), _MOST_CPU_THREADS) << 19
 
 
+def uploaded(tensor: Tensor, device: torch.device) -> Tensor:
+    """To a GPU through pinned memory, since a plain copy would first wait for all that the GPU is doing."""
+    if device.type != "cuda" or not tensor.numel():
+        return tensor.to(device)
+    pinned, computing, copying = torch.empty_like(tensor, pin_memory=True), torch.cuda.current_stream(), _streams()[0]
+    with torch.cuda.stream(copying):
+        copy = pinned.copy_(tensor).to(device, non_blocking=True)
+    computing.wait_stream(copying)
+    copy.record_stream(computing)
+    return copy
+
+
 def to_device(values: ArrayLike, dtype: torch.dtype, device: torch.device) -> Tensor:
-    """From pinned memory, since a plain copy would first wait for all that the GPU is doing."""
-    tensor = torch.tensor(np.ascontiguousarray(values), dtype=dtype)
-    return (
-        tensor.pin_memory().to(device, non_blocking=True)
-        if device.type == "cuda" and len(tensor)
-        else tensor.to(device)
-    )
+    return uploaded(torch.tensor(np.ascontiguousarray(values), dtype=dtype), device)
 
 
 def on_host(results: Iterable[tuple[T, Tensor]]) -> Iterator[tuple[T, Floats]]:
     """A GPU's result is handed over one step late, so that it is copied and used while the next is computed."""
     late: list[tuple[T, Tensor, torch.cuda.Event]] = []
-    copying = None
 
     def arrived() -> tuple[T, Floats]:
         label, copy, done = late.pop(0)
@@ -63,7 +69,7 @@ def on_host(results: Iterable[tuple[T, Tensor]]) -> Iterator[tuple[T, Floats]]:
         if not result.is_cuda:
             yield label, result.numpy()
             continue
-        copying = copying or torch.cuda.Stream()
+        copying = _streams()[1]
         copying.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(copying):
             copy = torch.empty(result.shape, dtype=result.dtype, pin_memory=True).copy_(result, non_blocking=True)
@@ -73,3 +79,9 @@ def on_host(results: Iterable[tuple[T, Tensor]]) -> Iterator[tuple[T, Floats]]:
             yield arrived()
     if late:
         yield arrived()
+
+
+@cache
+def _streams() -> tuple[torch.cuda.Stream, torch.cuda.Stream]:
+    """For copies to the GPU and from it."""
+    return torch.cuda.Stream(), torch.cuda.Stream()

@@ -34,7 +34,7 @@ def test_polygons_hold_the_cells_that_reach_the_threshold(starter, tmp_path, suf
         inside = starter.predict(lat, lon, fields["week"])[:, row] >= 0.1
         assert inside.sum() > 10 and (shapely.contains_xy(shape, lon, lat) == inside).all()
         assert shape.is_valid and all(part.bounds[2] - part.bounds[0] < 90 for part in shape.geoms)
-        assert shape.bounds[2] == 180 and (shape.bounds[0] == -180 or fields["week"] == 2)
+        assert shape.bounds[0] >= -180 and shape.bounds[2] == 180
         geodesic = Geod(ellps="WGS84").geometry_area_perimeter(shapely.segmentize(shape, 0.05))[0]
         assert fields["area_km2"] == pytest.approx(geodesic / 1e6, rel=1e-4)
         assert (fields["scientific_name"], fields["licence"]) == ("Limosa lapponica", starter.card.licence)
@@ -59,3 +59,10 @@ def test_no_range_is_a_message_and_no_file(starter, tmp_path):
     with pytest.raises(InputError, match=r"No cell reaches 0\.03; the highest is 0\.00"):
         starter.export(tmp_path / "a.gpkg", "Common Ostrich", Grid.from_bounds(5, 45, 15, 55, 2))
     assert not any(tmp_path.iterdir())
+
+
+def test_a_range_across_180_degrees_is_split_there(starter, tmp_path):
+    fiji = Grid.from_bounds(178.25, -18, -178.75, -16, 1)  # one cell straddles it
+    starter.export(tmp_path / "a.geojson", "barswa", fiji, weeks=1, threshold=0, mask="none")
+    ((_, shape),) = read(tmp_path / "a.geojson")
+    assert sorted(part.bounds for part in shape.geoms) == [(-180, -18, -178.75, -16), (178.25, -18, 180, -16)]

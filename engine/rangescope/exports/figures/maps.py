@@ -1,5 +1,6 @@
 """A selection as a page of maps: a still with a panel for each species and week, or a film with one a species."""
 
+import io
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -189,7 +190,9 @@ class FigureExport(Export):
         described = "; ".join(f"{name}: {text}" for name, text in tags.items())
         metadata = tags if self._suffix == ".png" else {"Subject": described, "Creator": tags["software"]}
         with matplotlib.rc_context({"pdf.fonttype": 42, "savefig.bbox": None}):  # so that text stays text
-            self._page.figure.savefig(path, dpi=self._style.dpi, metadata=metadata, facecolor=self._page.ink.space)
+            content, page = io.BytesIO(), self._page
+            page.figure.savefig(content, format=self._suffix[1:], metadata=metadata, dpi="figure", facecolor="auto")
+        path.write_bytes(content.getbuffer())
 
     def _pictures(self, panels: list[Panel], frames: list[list[Frame]], progress: Progress) -> Iterator[Image.Image]:
         """All that lies under the data is drawn once."""

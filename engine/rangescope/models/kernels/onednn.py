@@ -1,7 +1,6 @@
 """Layers on oneDNN, which on AMD processors multiplies twice as fast as the MKL behind `torch.nn.Linear`."""
 
 import platform
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -19,8 +18,7 @@ def swap(layer: nn.Module, following: nn.Module | None, *, gelu: bool, frozen: b
     if isinstance(layer, nn.Linear):
         return _OneDnnLinear(layer, frozen, gelu)
     if frozen and isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
-        layer.forward = _folded_convolution(layer, following)  # type: ignore[method-assign, assignment]
-        following.forward = nn.Identity().forward  # type: ignore[method-assign]
+        vars(layer)["fused"] = _FusedConvolution(nn.utils.fuse_conv_bn_eval(layer, following))
     return None
 
 
@@ -56,29 +54,27 @@ class _OneDnnLinear(nn.Linear):
         self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024) if frozen else None
 
     def forward(self, input: Tensor) -> Tensor:
-        if self.packed is not None and not input.requires_grad and input.is_contiguous():
-            return product(input, self.packed, self.bias, self.gelu)
+        if self.packed is not None and not input.requires_grad:
+            return product(input.contiguous(), self.packed, self.bias, self.gelu)
         rows = input.reshape(-1, self.in_features)
-        if self.packed is None or rows.requires_grad:
-            result: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
-            result = nn.functional.gelu(result) if self.gelu else result
-        else:
-            result = product(rows, self.packed, self.bias, self.gelu)
+        result: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
+        result = nn.functional.gelu(result) if self.gelu else result
         return result.view(*input.shape[:-1], self.out_features)
 
 
-def _folded_convolution(convolution: nn.Conv2d, norm: nn.BatchNorm2d) -> Callable[[Tensor], Tensor]:
-    """The pair as one convolution. The modules keep their own weights, so the network still saves as it was."""
-    folded = nn.utils.fuse_conv_bn_eval(convolution, norm)
-    geometry = list(folded.padding), list(folded.stride), list(folded.dilation), folded.groups
-    packed: dict[torch.Size, Tensor] = {}
+class _FusedConvolution:
+    def __init__(self, layer: nn.Conv2d) -> None:
+        self._layer, self._packed = layer, dict[torch.Size, Tensor]()
+        self._geometry = list(layer.padding), list(layer.stride), list(layer.dilation), layer.groups
 
-    def convolve(x: Tensor) -> Tensor:
-        if x.shape[1:] not in packed:
-            packed[x.shape[1:]] = torch.ops.mkldnn._reorder_convolution_weight(folded.weight, *geometry, list(x.shape))
-        result: Tensor = torch.ops.mkldnn._convolution_pointwise(
-            x, packed[x.shape[1:]], folded.bias, *geometry, "none", [], ""
+    def __call__(self, x: Tensor, added: Tensor | None, relu: bool) -> Tensor:
+        operations, shape = torch.ops.mkldnn, x.shape[1:]
+        if shape not in self._packed:
+            self._packed[shape] = operations._reorder_convolution_weight(self._layer.weight, *self._geometry, x.shape)
+        arguments = self._packed[shape], self._layer.bias, *self._geometry
+        result: Tensor = (
+            operations._convolution_pointwise(x, *arguments, "relu" if relu else "none", [], "")
+            if added is None
+            else operations._convolution_pointwise.binary(x, added, *arguments, "add", None, "relu", [], "")
         )
         return result
-
-    return convolve

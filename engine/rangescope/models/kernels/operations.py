@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from rangescope.models.kernels import onednn
+from rangescope.models.kernels import onednn, tensor_cores
 
 _MANY_ROWS = 64
 _CHUNK = 32
@@ -28,6 +28,17 @@ def plus(layer: nn.Module, x: Tensor, added: Tensor) -> Tensor:
     return result
 
 
+def convolved(
+    layer: nn.Module, norm: nn.Module, x: Tensor, added: Tensor | None = None, *, relu: bool = True
+) -> Tensor:
+    """`relu(norm(layer(x)) + added)`, in one pass if the layer was given a way. What is added is always rectified."""
+    if fused := vars(layer).get("fused"):
+        result: Tensor = fused(x, added, relu)
+        return result
+    plain: Tensor = norm(layer(x)) if added is None else norm(layer(x)) + added
+    return plain.relu_() if relu else plain
+
+
 def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor:
     """A linear layer, or only some of its outputs: [k] for all of `latent`, or [groups, k] for [groups, n, width]."""
     if rows is None:
@@ -47,15 +58,17 @@ def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor
     return (weights.expand(*latent.shape[:-2], -1, -1) @ latent.mT).add_(biases.unsqueeze(-1)).mT
 
 
-def self_attention(qkv: Tensor, heads: int, *, joined: bool = False) -> Tensor:
+def self_attention(qkv: Tensor, heads: int, *, fast: bool = False) -> Tensor:
     """[n, tokens, 3 * width] to [n, tokens, width].
 
-    On a CPU a dozen tokens cost mostly overhead, so `joined` runs a few sequences as one, with a mask between them.
+    A dozen tokens cost mostly overhead. With `fast`, a CPU runs a few sequences as one, with a mask between them.
     """
+    if fast and (attended := tensor_cores.short_attention(qkv, heads)) is not None:
+        return attended
     count, tokens, _ = qkv.shape
-    mask, joined = None, joined and count >= _JOINED and qkv.device.type == "cpu"
+    mask, joined = None, fast and count >= _JOINED and qkv.device.type == "cpu"
     if joined and (rest := count % _JOINED):
-        return torch.cat([self_attention(qkv[:-rest], heads, joined=True), self_attention(qkv[-rest:], heads)])
+        return torch.cat([self_attention(qkv[:-rest], heads, fast=True), self_attention(qkv[-rest:], heads)])
     if joined:
         qkv = qkv.reshape(count // _JOINED, _JOINED * tokens, -1)
         mask = torch.block_diag(*torch.ones(_JOINED, tokens, tokens)).log()

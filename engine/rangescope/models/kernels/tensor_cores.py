@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _FEWEST_VALUES = 1 << 21  # with fewer, launching costs more than computing, and compiling would be felt
-_TILE, _DEPTH, _NORM_ROWS, _WIDEST_NORM = 128, 32, 4, 2048
+_TILE, _DEPTH, _BLOCK, _NORM_ROWS, _WIDEST_NORM = 128, 32, 1024, 4, 2048
+_HEAD_DEPTHS, _MOST_TOKENS = (16, 32, 64), 32
 _FIRST_WITH_TF32, _FIRST_WITH_LARGE_TILES = (8, 0), 9
 
 
@@ -24,9 +25,8 @@ def swap(layer: nn.Module, following: nn.Module | None, *, gelu: bool, frozen: b
         return _Linear(layer, gelu)
     if isinstance(layer, nn.LayerNorm) and len(layer.weight) <= _WIDEST_NORM:
         return _LayerNorm(layer, gelu)
-    if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
-        layer.forward = _SplitConvolution(nn.utils.fuse_conv_bn_eval(layer, following))  # type: ignore[method-assign, assignment]
-        following.forward = nn.Identity().forward  # type: ignore[method-assign]
+    if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d) and torch.backends.cudnn.is_available():
+        vars(layer)["fused"] = _SplitConvolution(nn.utils.fuse_conv_bn_eval(layer, following))
     return None
 
 
@@ -46,6 +46,17 @@ def compiled_kernels() -> Any:
         logging.getLogger(__name__).info("Using PyTorch's own CUDA kernels, since Triton cannot run: %s", error)
         return None
     return triton_kernels
+
+
+def short_attention(qkv: Tensor, heads: int) -> Tensor | None:
+    """None unless it applies. PyTorch's own kernel works on 64 tokens at a time, and MiTREE has about a dozen."""
+    count, tokens, width = *qkv.shape[:2], qkv.shape[2] // 3
+    fits = qkv.is_cuda and tokens <= _MOST_TOKENS and width // heads in _HEAD_DEPTHS
+    if not (kernels := fits and _kernels_for(qkv, qkv.numel())):
+        return None
+    out, padded, depth = qkv.new_empty(count, tokens, width), 16 if tokens <= 16 else _MOST_TOKENS, width // heads
+    kernels.attention[(count * heads,)](qkv.contiguous(), out, tokens, padded, heads, depth, depth**-0.5, num_warps=1)
+    return out
 
 
 def _kernels_for(x: Tensor, values: int) -> Any:
@@ -109,6 +120,16 @@ class _SplitConvolution:
         high, low = _halves(layer.weight.detach())
         self._layer, self._weight = layer, torch.cat([high, high, low], 1).contiguous(memory_format=torch.channels_last)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        layer, (high, low) = self._layer, _halves(x)
-        return functional.conv2d(torch.cat([high, low, high], 1), self._weight, layer.bias, layer.stride, layer.padding)
+    def __call__(self, x: Tensor, added: Tensor | None, relu: bool) -> Tensor:
+        (count, channels, *sides), layer = x.shape, self._layer
+        if kernels := _kernels_for(x, x.numel()):
+            pixels, halves = x.permute(0, 2, 3, 1).contiguous(), x.new_empty(count, *sides, 3 * channels)
+            kernels.channel_halves[(-(-x.numel() // _BLOCK),)](pixels, halves, x.numel(), channels, _BLOCK)
+            halves = halves.permute(0, 3, 1, 2)
+        else:
+            high, low = _halves(x)
+            halves = torch.cat([high, low, high], dim=1)
+        geometry: Any = layer.bias, layer.stride, layer.padding, layer.dilation, layer.groups
+        if added is not None:
+            return torch.cudnn_convolution_add_relu(halves, self._weight, added, 1, *geometry)
+        return (torch.cudnn_convolution_relu if relu else functional.conv2d)(halves, self._weight, *geometry)

@@ -54,3 +54,32 @@ def linear(
     if ADD:
         total += tl.load(added + row * OUTPUTS + column, inside)
     tl.store(out + row * OUTPUTS + column, total, inside)
+
+
+@triton.jit(do_not_specialize=["count"])
+def channel_halves(x: tl.tensor, out: tl.tensor, count: tl.tensor, CHANNELS: tl.constexpr, BLOCK: tl.constexpr) -> None:
+    """Each pixel's channels become their high halves, their low halves, and their high halves again."""
+    index = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
+    whole = tl.load(x + index, index < count)
+    high, place = whole.to(tl.float16).to(tl.float32), out + index + index // CHANNELS * 2 * CHANNELS
+    tl.store(place, high, index < count)
+    tl.store(place + CHANNELS, whole - high, index < count)
+    tl.store(place + 2 * CHANNELS, high, index < count)
+
+
+@triton.jit
+def attention(
+    qkv: tl.tensor, out: tl.tensor,
+    TOKENS: tl.constexpr, PADDED: tl.constexpr, HEADS: tl.constexpr, DEPTH: tl.constexpr, SCALE: tl.constexpr,
+) -> None:  # fmt: skip
+    """One head of one short sequence."""
+    token = tl.arange(0, PADDED)
+    row, inside = (tl.program_id(0) // HEADS).to(tl.int64) * TOKENS + token[:, None], token[:, None] < TOKENS
+    column = tl.program_id(0) % HEADS * DEPTH + tl.arange(0, DEPTH)[None, :]
+    queries = qkv + row * 3 * HEADS * DEPTH + column
+    query, key = tl.load(queries, inside, 0.0), tl.load(queries + HEADS * DEPTH, inside, 0.0)
+    value = tl.load(queries + 2 * HEADS * DEPTH, inside, 0.0)
+    scores = tl.where(token[None, :] < TOKENS, tl.dot(query, tl.trans(key), input_precision="tf32x3") * SCALE, -1e30)
+    weights = tl.exp(scores - tl.max(scores, 1, keep_dims=True))
+    attended = tl.dot(weights / tl.sum(weights, 1, keep_dims=True), value, input_precision="tf32x3")
+    tl.store(out + row * HEADS * DEPTH + column, attended, inside)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from rangescope.arrays import Flags, Floats
+from rangescope.models.devices import to_device, uploaded
 from rangescope.models.mitree.config import ECOREGION, MitreeConfig, RasterShape
 
 _LEAST_KNOWN_SHARE = 0.5
@@ -25,28 +27,46 @@ class Chips:
 
     def covered(self) -> Flags:
         """Places that lie in an ecoregion, and have at least half of every channel's chip."""
-        checks = [] if self.ecoregions is None else [self.ecoregions != ""]
-        for chips in self.rasters.values():
-            gaps = np.isnan(chips)
-            missing = gaps.sum(axis=(2, 3)).max(axis=1) if gaps.any() else np.zeros(len(chips))
-            checks.append(missing <= chips.shape[2] ** 2 * (1 - _LEAST_KNOWN_SHARE))
-        return np.asarray(np.all(checks, axis=0))
+        gappy = [_mostly_known(chips) for chips in self.rasters.values() if np.isnan(chips).any()]
+        return np.asarray(np.all([self._in_an_ecoregion(), *gappy], axis=0))
 
-    def batch(self, config: MitreeConfig, device: torch.device) -> dict[str, torch.Tensor]:
+    def batch(self, config: MitreeConfig, device: torch.device) -> dict[str, Tensor]:
         """Standardised, with gaps at the training mean. An ecoregion that training never saw is unknown."""
+        return self._standardised(config, device, self._rasters_on(config, device))
+
+    def batch_and_cover(self, config: MitreeConfig, device: torch.device) -> tuple[dict[str, Tensor], Tensor]:
+        """`batch` and `covered` for a GPU, which searches the chips far faster than the host, and is not waited for."""
+        rasters, covered = self._rasters_on(config, device), to_device(self._in_an_ecoregion(), torch.bool, device)
+        for chips in rasters.values():
+            covered &= _mostly_known(chips)
+        return self._standardised(config, device, rasters), covered
+
+    def _in_an_ecoregion(self) -> Flags:
+        places = len(next(iter(self.rasters.values())))
+        return np.ones(places, dtype=bool) if self.ecoregions is None else np.asarray(self.ecoregions != "")
+
+    def _rasters_on(self, config: MitreeConfig, device: torch.device) -> dict[str, Tensor]:
+        return {raster.name: uploaded(torch.from_numpy(self.rasters[raster.name]), device) for raster in config.rasters}
+
+    def _standardised(
+        self, config: MitreeConfig, device: torch.device, rasters: dict[str, Tensor]
+    ) -> dict[str, Tensor]:
         batch = {}
         for raster in config.rasters:
-            mean, spread = (
-                torch.tensor(values, device=device)[:, None, None] for values in (raster.mean, raster.spread)
-            )
-            batch[raster.name] = (
-                (torch.from_numpy(self.rasters[raster.name]).to(device) - mean).div_(spread).nan_to_num_()
-            )
+            mean, spread = to_device([raster.mean, raster.spread], torch.float32, device)[..., None, None]
+            batch[raster.name] = (rasters[raster.name] - mean).div_(spread).nan_to_num_()
         if config.ecoregions:
             assert self.ecoregions is not None
-            numbers = {code: number for number, code in enumerate(config.ecoregions, 1)}
-            batch[ECOREGION] = torch.tensor([numbers.get(code, 0) for code in self.ecoregions.tolist()], device=device)
+            known = np.array(config.ecoregions)
+            order = np.argsort(known)
+            nearest = order[np.searchsorted(known, self.ecoregions, sorter=order).clip(max=len(known) - 1)]
+            batch[ECOREGION] = to_device((nearest + 1) * (known[nearest] == self.ecoregions), torch.int64, device)
         return batch
+
+
+def _mostly_known(chips: Any) -> Any:
+    """For an array or a tensor."""
+    return ((chips != chips).sum((2, 3)) <= chips.shape[2] ** 2 * (1 - _LEAST_KNOWN_SHARE)).all(1)
 
 
 class ChipSource(Protocol):

@@ -14,11 +14,12 @@ from rangescope.models.kernels.operations import output_rows
 from rangescope.models.kernels.swapping import frozen
 from rangescope.models.mitree.chips import Chips, ChipSource
 from rangescope.models.mitree.config import MitreeConfig
-from rangescope.models.mitree.network import Mitree
+from rangescope.models.mitree.network import Mitree, ResNetEmbedding
 from rangescope.weeks import SEASONS
 
-# A place's activations over all its tokens, in widths of the network; with a ResNet, many more.
-_WIDTHS_A_PLACE = 21
+# How much of a block one place takes, in widths of the network. A ResNet's large chips come to a GPU in smaller
+# blocks, so that uploading one overlaps computing another.
+_WIDTHS_A_PLACE, _WIDTHS_WITH_LARGE_UPLOADS = 21, 64
 
 
 class MitreeEvaluator:
@@ -31,7 +32,9 @@ class MitreeEvaluator:
             self.network = Mitree(config)
         self.network = frozen(self.network, weights, device)
         self.config, self.device = config, device
-        self.block_rows = max(64, block_values(device) // _WIDTHS_A_PLACE // config.width)
+        large = device.type == "cuda" and any(isinstance(one, ResNetEmbedding) for one in self.network.modules())
+        widths = _WIDTHS_WITH_LARGE_UPLOADS if large else _WIDTHS_A_PLACE
+        self.block_rows = max(64, block_values(device) // widths // config.width)
         self.source: ChipSource | None = None
 
     def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
@@ -43,6 +46,9 @@ class MitreeEvaluator:
         return torch.where(in_season[:, None], self._at(lat, lon), torch.nan)
 
     def encode_chips(self, chips: Chips, kept: Tensor | None = None) -> Tensor:
+        if self.device.type == "cuda":
+            batch, known = chips.batch_and_cover(self.config, self.device)
+            return torch.where(known[:, None], self.network.latents(batch, kept, fast=True), torch.nan)
         covered = chips.covered()
         latents = torch.full((len(covered), self.config.width), torch.nan, device=self.device)
         if covered.any():
@@ -80,5 +86,5 @@ class MitreeEvaluator:
         near = np.flatnonzero(source.may_cover(lat, lon))
         latents = torch.full((len(lat), self.config.width), torch.nan, device=self.device)
         if len(near):
-            latents[near] = self.encode_chips(source.cut(lat[near], lon[near]))
+            latents[to_device(near, torch.int64, self.device)] = self.encode_chips(source.cut(lat[near], lon[near]))
         return latents

@@ -19,11 +19,11 @@ _EPSILON = 1e-6
 
 
 @cache
-def positions(side: int, width: int) -> Tensor:
+def positions(side: int, width: int, device: torch.device | None = None) -> Tensor:
     """Fixed 2-D sine-cosine positions [side * side, width]: sine and cosine of the row, then of the column."""
     angles = torch.arange(side)[:, None] * 10_000 ** (-torch.arange(width // 4) / (width // 4))
     waves = torch.cat([angles.sin(), angles.cos()], dim=1)
-    return torch.cat([waves.repeat_interleave(side, dim=0), waves.repeat(side, 1)], dim=1)
+    return torch.cat([waves.repeat_interleave(side, dim=0), waves.repeat(side, 1)], dim=1).to(device)
 
 
 class PatchEmbedding(nn.Module):
@@ -68,7 +68,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, pool: bool = False, fast: bool = False) -> Tensor:
         """With `pool`, the mean over tokens. The last layer is linear, so it may come after the mean, on one token."""
-        attended = self_attention(self.qkv(self.norm1(x)), self.heads, joined=fast)
+        attended = self_attention(self.qkv(self.norm1(x)), self.heads, fast=fast)
         x = self._added(self.attention_out, attended, x)
         hidden = self.expand(self.norm2(x))
         x, hidden = (x.mean(dim=1), hidden.mean(dim=1)) if pool else (x, hidden)
@@ -106,7 +106,7 @@ class Mitree(nn.Module):
             some = self._tokens(name, batch)
             some = some if kept is None else some * kept[:, number, None, None]
             side = getattr(tokeniser, "side", 1)
-            tokens.append(some + positions(side, self.config.width).to(some.device) if side > 1 else some)
+            tokens.append(some + positions(side, self.config.width, some.device) if side > 1 else some)
         x = torch.cat([*tokens, self.global_token.expand(len(tokens[0]), 1, -1)], dim=1)
         for block in self.blocks:
             x = block(x, fast and block is self.blocks[-1], fast)

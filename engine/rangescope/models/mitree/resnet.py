@@ -5,6 +5,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from rangescope.models.kernels.operations import convolved
+
 WIDTH = 512
 STRIDE = 32
 
@@ -22,20 +24,26 @@ class _Block(nn.Module):
         self.downsample = nn.Sequential(*shortcut)
 
     def forward(self, x: Tensor) -> Tensor:
-        change: Tensor = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        return (change + self.downsample.forward(x)).relu_()  # type: ignore[no-any-return]
+        shortcut = convolved(self.downsample[0], self.downsample[1], x, relu=False) if self.downsample else x
+        return convolved(self.conv2, self.bn2, convolved(self.conv1, self.bn1, x), shortcut)
 
 
-class ResNetTrunk(nn.Sequential):
+class ResNetTrunk(nn.Module):
     """[n, channels, size, size] to [n, 512, size / 32, size / 32]."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.conv1, self.bn1 = _convolution(channels, 64, 7, 2), nn.BatchNorm2d(64)
-        self.relu, self.pool = nn.ReLU(inplace=True), nn.MaxPool2d(3, 2, 1)
+
         for number, (inputs, outputs) in enumerate(((64, 64), (64, 128), (128, 256), (256, WIDTH)), 1):
             stage = nn.Sequential(_Block(inputs, outputs, outputs // inputs), _Block(outputs, outputs, 1))
             self.add_module(f"layer{number}", stage)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = nn.functional.max_pool2d(convolved(self.conv1, self.bn1, x), 3, 2, 1)
+        for number in range(1, 5):
+            x = self.get_submodule(f"layer{number}")(x)
+        return x
 
     def load_pretrained(self, weights: Mapping[str, Tensor]) -> None:
         """The first three channels are taken as red, green and blue. Any others start from their mean filter."""
