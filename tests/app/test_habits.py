@@ -12,6 +12,7 @@ from tests.support.monkey import Monkey
 from rangescope import InputError
 from rangescope.geo.viewport import Camera
 from rangescope_app.window import storage
+from rangescope_app.window.jobs import Query
 from rangescope_app.window.state import Comparison, ViewState
 from rangescope_app.worker.messages import AreaRef, AskHabitat
 
@@ -165,7 +166,7 @@ def test_a_dropped_model_opens_and_a_bad_file_changes_nothing(user, plain_path, 
 
 
 def test_a_fault_in_the_worker_reaches_the_user_with_a_log(user):
-    user.session.habitat.ask(AskHabitat(user.session.main.ref, 0, 0, 10**6))
+    Query(user.session.jobs, "faulty").ask(AskHabitat(user.session.main.ref, 0, 0, 10**6))
     user.wait(user.window.banner.isVisible)
     assert "went wrong" in user.window.banner.message.text() and "Traceback" in user.window.banner._log
 

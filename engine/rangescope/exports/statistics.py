@@ -23,7 +23,7 @@ from rangescope.models.model import Model
 
 MAX_ROWS = 20_000_000
 MAX_CELLS_A_REGION = 2_000_000
-_FINEST_DEGREES = 0.05
+_FINEST_DEGREES, _FINEST_SEASONAL_DEGREES = 0.1, 0.025  # a MiTREE reads finer inputs, and has one week
 _VALUES_AT_ONCE, _CELLS_AT_ONCE = 1 << 24, 4096
 _BYTES_A_ROW = {".csv": 250, ".parquet": 14}
 _SECONDS_A_ROW, _SECONDS_A_CELL_CUT = 1e-5, 4e-5
@@ -54,6 +54,7 @@ class StatisticsExport(Export):
             raise InputError(f"The resolution {resolution:g} must be above 0 and at most 90 degrees.")
         self._model, self._selection, self._regions, self._threshold = model, selection, regions, threshold
         self._resolution, self._mask = resolution, mask
+        self._finest = _FINEST_SEASONAL_DEGREES if model.info.season else _FINEST_DEGREES
         self._land_only = np.array([one.masks_sea(model.info, mask) for one in selection.layers])
         self._bands = tables.band_columns(model.info, selection)
         if len(self._bands) * len(regions) > MAX_ROWS:
@@ -79,7 +80,7 @@ class StatisticsExport(Export):
             tables.write_table(draft, self._rows(progress), tags)
 
     def _cell_count(self, region: Area) -> float:
-        count = shapely.area(region.geometry) / max(self._resolution or _FINEST_DEGREES, 1e-9) ** 2
+        count = shapely.area(region.geometry) / max(self._resolution or self._finest, 1e-9) ** 2
         return float(count if self._resolution else min(count, OCCUPANCY_CELLS)) + 4
 
     def _rows(self, progress: Progress) -> Iterator[tables.Row]:
@@ -93,7 +94,7 @@ class StatisticsExport(Export):
 
     def _measures(self, region: Area, progress: Progress) -> dict[str, Floats]:
         """Each is [layers, bands], and NaN where the model covers none of the region."""
-        limits = (math.inf, self._resolution) if self._resolution else (OCCUPANCY_CELLS, _FINEST_DEGREES)
+        limits = (math.inf, self._resolution) if self._resolution else (OCCUPANCY_CELLS, self._finest)
         lat, lon, km2 = region.cells(*limits)
         shape = len(self._selection.layers), len(self._selection.bands)
         (covered, total, occupied), (lowest, highest) = np.zeros((3, *shape)), np.full((2, *shape), np.nan)
