@@ -13,6 +13,13 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def models_folder(tmp_path_factory):
+    """Never the user's own. Worker processes inherit it."""
+    os.environ["RANGESCOPE_MODELS"] = str(folder := tmp_path_factory.mktemp("models"))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "models").is_dir():
@@ -66,3 +73,26 @@ def landscape(tmp_path_factory):
     folder = tmp_path_factory.mktemp("landscape")
     write_survey(folder / "survey.csv")
     return write_landscape(folder)
+
+
+@pytest.fixture(scope="session")
+def release_path(tmp_path_factory):
+    """An export of the official release's size, with random weights."""
+    from tests.support.graphs import geomodel_graph, random_weights, write_export
+
+    from rangescope.models.geomodel.config import GeomodelConfig
+
+    config = GeomodelConfig.from_scale(0.75, 14_082)
+    labels = ["barswa\tHirundo rustica\tBarn Swallow", *(f"{n}\tGenus species{n}\tBird {n}" for n in range(14_081))]
+    return write_export(tmp_path_factory.mktemp("release"), geomodel_graph(config, random_weights(config)), labels)
+
+
+@pytest.fixture
+def releases(release_path, models_folder, monkeypatch):
+    """A local server for the recommended release. The folder of models is emptied afterwards."""
+    from tests.support.releases import serving
+
+    with serving(release_path, monkeypatch) as server:
+        yield server
+    for path in models_folder.glob("[!.]*"):
+        path.unlink()

@@ -33,8 +33,9 @@ if TYPE_CHECKING:
 def load(
     source: AnyPath = STARTER, device: str = "auto", *, film: Film | None = None, inputs: AnyPath | None = None
 ) -> "RangeModel":
-    """Open "starter", "mitree", or a .safetensors, .onnx or .pt file. `device` is "auto", "cpu" or "cuda".
+    """Open "starter", "mitree", a downloaded or imported model by name, or a .safetensors, .onnx or .pt file.
 
+    `device` is "auto", "cpu" or "cuda".
     A .pt checkpoint does not record its form of FiLM. Pass `film="linear"` for one trained by code older than v3.0.2.
     A MiTREE reads the rasters that the .toml file `inputs` names; by default, the one beside it.
     """

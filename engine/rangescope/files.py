@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rangescope.errors import InputError, OutputError
+from rangescope.errors import InputError, OutputError, RangescopeError
 
 AnyPath = str | os.PathLike[str]
 
@@ -62,7 +62,7 @@ def blamed_on(target: Path) -> Iterator[None]:
     """Turns the system's errors into one that names the file being written."""
     try:
         yield
-    except OutputError:
+    except RangescopeError:
         raise
     except OSError as error:
         raise OutputError(

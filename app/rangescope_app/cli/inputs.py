@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from rangescope.errors import InputError
-from rangescope_app.cli.options import as_table, progress_bar, say
+from rangescope_app.cli.options import YesOption, as_table, confirm, progress_bar, say
 
 
 def inputs(
@@ -16,7 +16,7 @@ def inputs(
     season: Literal["summer", "winter"] = "summer",
     year: Annotated[int, typer.Option(help="Of the imagery; a winter starts in its December.")] = 2022,
     provider: Literal["planetary-computer", "earth-search"] = "planetary-computer",
-    yes: Annotated[bool, typer.Option("--yes", help="Accept the sizes and licences without being asked.")] = False,
+    yes: YesOption = False,
 ) -> None:
     """Download MiTREE's inputs for sites or an area: Sentinel-2, WorldClim, SoilGrids and EPA ecoregions."""
     if bool(sites) == bool(area):
@@ -36,8 +36,7 @@ def inputs(
     ]
     say(as_table([["Source", "Files to fetch", "Roughly", "Licence"], *rows]))
     steps = sum(len(part.steps) for part in plan.parts)
-    if steps and not yes:
-        typer.confirm("Download these?", abort=True, err=True)
+    confirm("Download these?", yes or not steps)
     with progress_bar() as bar:
         task = bar.add_task("Downloading", total=steps)
         description, empty = plan.run(lambda name: bar.update(task, advance=1, description=name))

@@ -61,3 +61,5 @@ def main() -> None:
         app(prog_name="rangescope")
     except RangescopeError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory. Close other programs, or ask for less at once.")

@@ -11,7 +11,7 @@ from rangescope.exports.job import some_of
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-MODEL_HELP = '"starter", "mitree", or a .safetensors, .onnx or .pt file.'
+MODEL_HELP = "A name from `rangescope models list`, or a .safetensors, .onnx or .pt file."
 
 ModelOption = Annotated[str, typer.Option(help=MODEL_HELP)]
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
@@ -19,6 +19,7 @@ ThresholdOption = Annotated[float, typer.Option(help="The value from which a spe
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Check it, and tell its size and time; write nothing.")]
 LanguageOption = Annotated[str, typer.Option(help="The language of common names, such as de or pt_BR.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Agree without being asked.")]
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of the same command.")]
 SeedOption = Annotated[int, typer.Option(help="Fixes every random choice, held-out blocks included.")]
 BlockOption = Annotated[float, typer.Option(help="The side of a held-out block, in degrees.")]
@@ -31,6 +32,11 @@ ResnetOption = Annotated[str, typer.Option(help='"download" (47 MB, once), a .sa
 def say(message: object) -> None:
     """To standard error, so that standard output holds only results."""
     typer.echo(message, err=True)
+
+
+def confirm(question: str, agreed: bool) -> None:
+    if not agreed:
+        typer.confirm(f"{question} (--yes skips this)", abort=True, err=True)
 
 
 def say_unmatched(names: Sequence[str]) -> None:

@@ -205,6 +205,7 @@ class Commands:
                 menu_text(model_title(source)), partial(window.opener.open, source), checked=in_use, explanation=source
             )
         yield None
+        yield Command("&Models…", window.show_models, explanation="Download, import and remove models.")
         yield Command("&Open a model…", partial(window.ask_to_open, "Models"))
         yield Command("Model &card", window.show_card, enabled=lambda: self._session.main.info)
 

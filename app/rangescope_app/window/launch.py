@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
 from rangescope.layers.catalogue import KINDS
-from rangescope.models.catalogue import SHIPPED, STARTER
+from rangescope.models.catalogue import STARTER, is_name
 from rangescope_app.window.requirements import check_qt
 from rangescope_app.worker.process import WorkerProcess
+from rangescope_resources import FOLDER
 
 if TYPE_CHECKING:
     from rangescope_app.window.main_window import MainWindow
@@ -31,6 +32,7 @@ def run(
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")  # it complains of having no window manager
     check_qt()
+    from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
     from rangescope_app.window import storage
@@ -39,12 +41,15 @@ def run(
     # The basemap's thread then gives way within a millisecond whenever the interface needs Python.
     sys.setswitchinterval(0.001)
     app = QApplication(["rangescope"])
+    app.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
     path = None if screenshot else storage.settings_path()
     settings, warning = storage.read_settings(path) if path else (storage.Settings(), None)
     settings.view = _changed(storage.read_view(saved_view) if saved_view else settings.view, changes)
     window = MainWindow(worker, settings, path)
     if warning:
         window.banner.tell(warning)
+    elif path:
+        window.mention_the_official_model()
     sys.excepthook = lambda _, error, __: window.banner.tell(
         f"Something went wrong inside Rangescope: {error!r}", "".join(traceback.format_exception(error))
     )
@@ -108,7 +113,7 @@ def _changed(view: "ViewState", changes: dict[str, Any]) -> "ViewState":
         fields |= {"area": None, "camera": camera.centred(*fields["place"]) if hidden else camera}
     if fields.get("layer", "").lower() in KINDS:
         fields["layer"] = fields["layer"].lower()
-    if "model" in fields and fields["model"] not in SHIPPED:
+    if "model" in fields and not is_name(fields["model"]):
         fields["model"] = str(Path(fields["model"]).expanduser().resolve())
     if fields.keys() & {"model", "species"}:
         fields.setdefault("layer", "range")

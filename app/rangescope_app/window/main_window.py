@@ -8,11 +8,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from rangescope.errors import RangescopeError
+from rangescope.models import catalogue
 from rangescope_app.window import storage, theme
 from rangescope_app.window.actions import Actions
 from rangescope_app.window.commands import Commands
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS
+from rangescope_app.window.dialogs.models import ModelsDialog
 from rangescope_app.window.dialogs.reading import about_dialog, card_dialog
 from rangescope_app.window.jobs import Jobs, Query
 from rangescope_app.window.map.pane import MapPane
@@ -30,6 +32,10 @@ from rangescope_app.worker.messages import Failure
 from rangescope_app.worker.process import WorkerProcess
 
 _NEWS_MS = 10_000
+_OFFICIAL_MODEL = (
+    "This is Rangescope's own model of birds. The official BirdNET Geomodel has more species, "
+    "other animals among them, and is a free download."
+)
 _DRAWING_HELP = "Click the corners of an area. Double-click or press Enter to finish, or Escape to give up."
 
 
@@ -46,6 +52,8 @@ class MainWindow(QMainWindow):
         self.playback, self.navigator = Playback(self.session), Navigator(self.session)
         self.opener = Opener(self.session, self.navigator, settings.recent)
         self._exporting: tuple[Query[Any], Query[Any]] = Query(jobs, "export trial"), Query(jobs, "export")
+        self._adding: Query[float | str] = Query(jobs, "adding a model")
+        self._mentioned = settings.official_model_mentioned
         self.top, self.banner, self.maps = TopBar(self.session), Banner(), MapPane(self.session)
         self.sidebar, self.time = Sidebar(self.session, self.playback), TimeBar(self.session, self.playback)
         self.status, self.commands = StatusBar(self.session), Actions(self)
@@ -90,6 +98,19 @@ class MainWindow(QMainWindow):
     def export(self, output: str = OUTPUTS[0].title) -> None:
         self.playback.set_playing(False)
         self._open_dialog(ExportDialog(self, self.session, *self._exporting, output))
+
+    def show_models(self, first: str | None = None) -> None:
+        self.playback.set_playing(False)
+        dialog = ModelsDialog(self, self.session.store, self._adding, first or self.session.state.model)
+        dialog.chosen.connect(self.opener.open)
+        self._open_dialog(dialog)
+
+    def mention_the_official_model(self) -> None:
+        """Once ever, unless it is there already."""
+        if not self._mentioned and not catalogue.path_of(catalogue.RECOMMENDED).exists():
+            self.banner.offer(_OFFICIAL_MODEL, "See models…")
+            self._mentioned = True
+            self._save_settings()
 
     def copy_list(self) -> None:
         count = self.sidebar.copy()
@@ -154,6 +175,7 @@ class MainWindow(QMainWindow):
         self.opener.problem.connect(self.banner.tell)
         self.opener.news.connect(self._announce)
         self.opener.recent_changed.connect(self._save_settings)
+        self.banner.take_up.clicked.connect(lambda: self.show_models(catalogue.RECOMMENDED))
         self.banner.retry.clicked.connect(self.session.retry)
         self.maps.main.drawing_changed.connect(self._on_drawing)
         for view in self.maps.views:
@@ -174,8 +196,9 @@ class MainWindow(QMainWindow):
 
     def _on_failure(self, query: Query[Any], failure: Failure) -> None:
         self.status.clearMessage()
-        if query not in self._exporting or failure.log:  # the export dialog speaks for itself
-            standing = query not in self._exporting and query not in self.opener.trials.values()
+        has_dialog = query in (*self._exporting, self._adding)  # which speaks for itself, but has no log to copy
+        if failure.log or not has_dialog:
+            standing = not has_dialog and query not in self.opener.trials.values()
             self.banner.tell(failure.message, failure.log, can_retry=standing)
 
     def _on_drawing(self, drawing: bool) -> None:
@@ -196,8 +219,8 @@ class MainWindow(QMainWindow):
     def _save_settings(self) -> None:
         if self.settings_path:
             try:
-                storage.write_settings(
-                    self.settings_path, storage.Settings(view=self.session.state, recent=self.opener.recent)
-                )
+                state, recent = self.session.state, self.opener.recent
+                settings = storage.Settings(view=state, recent=recent, official_model_mentioned=self._mentioned)
+                storage.write_settings(self.settings_path, settings)
             except OSError as error:
                 self.banner.tell(f"The settings could not be saved. {error}")

@@ -21,7 +21,6 @@ KINDS = {
     "Observations": (".csv", ".tsv", ".txt", ".zip", ".parquet"),
     "Views": (storage.VIEW_SUFFIX,),
 }
-_RECENT = 12
 
 
 class Opener(QObject):
@@ -43,10 +42,10 @@ class Opener(QObject):
         state = self._session.state
         in_use = [state.model, *([state.comparison.model] if state.comparison else [])]
         recent = [path for path in self.recent if kind_of(path) == "Models"]
-        return list(dict.fromkeys([*catalogue.SHIPPED, *sorted({*in_use, *recent})]))
+        return list(dict.fromkeys([*catalogue.SHIPPED, *catalogue.added_names(), *sorted({*in_use, *recent})]))
 
     def open(self, source: str) -> None:
-        path = source if source in catalogue.SHIPPED else str(Path(source).resolve())
+        path = source if catalogue.is_name(source) else str(Path(source).resolve())
         match kind := kind_of(path):
             case "Models":
                 self._try(kind, path, m.OpenModel(model_ref(path)), self._use_model)
@@ -66,8 +65,8 @@ class Opener(QObject):
                 self.problem.emit(f"{Path(path).name} is not a kind of file that Rangescope opens: {known}.")
 
     def remember(self, path: str) -> None:
-        if path not in catalogue.SHIPPED:
-            self.recent = list(dict.fromkeys([path, *self.recent]))[:_RECENT]
+        if not catalogue.is_name(path):
+            self.recent = list(dict.fromkeys([path, *self.recent]))[: storage.RECENT_FILES]
             self.recent_changed.emit()
 
     def _try(self, kind: str, path: str, request: m.Request, use: Callable[[str, object], None]) -> None:
@@ -107,4 +106,4 @@ class Opener(QObject):
 
 def kind_of(source: str) -> str | None:
     suffix = Path(source).suffix.lower()
-    return "Models" if source in catalogue.SHIPPED else next((kind for kind in KINDS if suffix in KINDS[kind]), None)
+    return "Models" if catalogue.is_name(source) else next((kind for kind in KINDS if suffix in KINDS[kind]), None)

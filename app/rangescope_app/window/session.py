@@ -1,6 +1,5 @@
 """Turns the state into requests. It runs after every change and every answer, and asks only for what differs."""
 
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -11,6 +10,7 @@ from rangescope.geo.viewport import Viewport
 from rangescope.layers.answers import Answer, AreaAnswer, HabitatStory, InputStory, Stronghold
 from rangescope.layers.catalogue import KINDS, NOT_COVERED, Layer
 from rangescope.models.card import ModelInfo
+from rangescope.models.catalogue import path_of
 from rangescope.species import Species
 from rangescope_app.window.feed import Feed
 from rangescope_app.window.jobs import Jobs, Query
@@ -22,7 +22,7 @@ _REST_MS = 200  # without any change of picture, before finer cells
 
 
 def model_ref(source: str) -> m.ModelRef:
-    path = Path(source)
+    path = path_of(source)
     return m.ModelRef(source, path.stat().st_mtime_ns if path.is_file() else 0)
 
 

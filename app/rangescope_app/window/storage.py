@@ -1,5 +1,6 @@
 """What the window keeps on disk: saved views, and the settings that hold the last view and the recent files."""
 
+import time
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from rangescope_app.window.state import ViewState
 
 FORMAT_VERSION = 1
 VIEW_SUFFIX = ".rangescope"
+RECENT_FILES = 12
 _MAX_BYTES = 10_000_000
 
 
@@ -28,6 +30,7 @@ class Settings(Struct):
     version: int = FORMAT_VERSION
     view: ViewState = ViewState()
     recent: list[str] = msgspec.field(default_factory=list)
+    official_model_mentioned: bool = False
 
 
 T = TypeVar("T")
@@ -52,7 +55,7 @@ def read_settings(path: Path) -> tuple[Settings, str | None]:
     try:
         return _read(path, Settings), None
     except InputError as error:
-        kept = path.with_name(f"{path.stem}-unreadable-{path.stat().st_mtime_ns}.json")
+        kept = path.with_name(f"{path.stem}-unreadable-{time.time_ns()}.json")
         try:
             path.replace(kept)
         except OSError:
@@ -61,8 +64,10 @@ def read_settings(path: Path) -> tuple[Settings, str | None]:
 
 
 def write_settings(path: Path, settings: Settings) -> None:
+    """The recent files of another copy of the window, which may have written meanwhile, are kept after ours."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    _write(path, settings)
+    recent = list(dict.fromkeys([*settings.recent, *read_settings(path)[0].recent]))[:RECENT_FILES]
+    _write(path, msgspec.structs.replace(settings, recent=recent))
 
 
 def _read(path: Path, kind: type[T]) -> T:

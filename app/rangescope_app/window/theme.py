@@ -88,6 +88,9 @@ def style_sheet(t: Theme) -> str:
         #bar {{ border-bottom: 1px solid {t.rule}; }}
         #footer {{ border-top: 1px solid {t.rule}; }}
         #banner {{ background: {t.warning}; border-bottom: 1px solid {t.rule}; }}
+        #banner[accessibleName="Offer"] {{ background: {t.chosen}; }}
+        QProgressBar {{ background: {t.raised}; border: none; max-height: 6px; color: transparent; }}
+        QProgressBar::chunk {{ background: {t.accent}; }}
         QSplitter::handle {{ background: {t.rule}; }}
         QLineEdit {{
             background: {t.raised}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 6px;

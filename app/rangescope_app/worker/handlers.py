@@ -95,6 +95,14 @@ class Handlers:
                 from rangescope_app.worker.commands import run_command
 
                 run_command(arguments, self._model(ref), reply)
+            case m.DownloadModel(release):
+                from rangescope.downloads.models import download_model
+
+                yield download_model(release, reply)
+            case m.ImportModel(path):
+                from rangescope.downloads.models import import_model
+
+                yield import_model(path)
             case _:
                 raise TypeError(f"no handler for {request!r}")
 

@@ -10,6 +10,7 @@ from rangescope.geo.packed import Runs
 from rangescope.layers.answers import Answer
 from rangescope.layers.catalogue import Layer
 from rangescope.models.card import ModelInfo
+from rangescope.models.catalogue import Release
 from rangescope.species import Species
 
 
@@ -199,6 +200,21 @@ class RunCommand(Request):
     writes = True
     model: ModelRef
     arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DownloadModel(Request):
+    """Answered by the share done, again and again, and then by the model's name."""
+
+    urgency = Urgency.OWN_THREAD
+    writes = True
+    release: Release
+
+
+@dataclass(frozen=True)
+class ImportModel(Request):
+    writes = True
+    path: str
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ def parse_coordinates(text: str) -> tuple[float, float] | None:
     plain = text.upper().replace("−", "-").replace("–", "-").strip()
     if not _ONLY_COORDINATES.fullmatch(plain) or not re.search(r"\d", plain):
         return None
+    if re.search(r"-(?![\d.])", plain):
+        raise InputError(f"{text!r} has a minus sign that is not just before a number. {_EXAMPLES}")
     if _DECIMAL_COMMAS.fullmatch(plain):
         plain = re.sub(r"(?<=\d),(?=\d)", ".", plain)
     (first_letter, first), (second_letter, second) = (
@@ -32,9 +34,10 @@ def parse_coordinates(text: str) -> tuple[float, float] | None:
 
 
 def number_in(cell: str) -> float | None:
-    """With a decimal point or comma."""
+    """With a decimal point or comma. Spreadsheets also write a negative number in brackets, or with its sign last."""
+    plain = cell.strip().replace(",", ".").replace("−", "-")
     try:
-        return float(cell.replace(",", ".").replace("−", "-"))
+        return float(re.sub(r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2", plain) if plain[-1:] in ")-" else plain)
     except ValueError:
         return None
 

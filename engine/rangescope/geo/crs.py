@@ -53,11 +53,17 @@ def places_at(crs: str, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         return np.where(real, lat, np.nan), np.where(real, wrap_longitude(lon), np.nan)
 
 
+def positions_of(crs: str, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+    """x and y; infinite where the system cannot show a place."""
+    x, y = _transformer(crs).transform(lon, lat)
+    return x, y
+
+
 def projected_bounds(crs: str, west: float, south: float, east: float, north: float) -> Bounds:
     """The least and greatest x and y of a box in degrees. Its inside counts too, since it may hold a pole or a seam."""
     lon, lat = (one.ravel() for one in np.meshgrid(np.linspace(west, east, _MESH), np.linspace(south, north, _MESH)))
     lon = np.where(lon > 180, lon - 360, lon)
-    x, y = _transformer(crs).transform(lon, lat)
+    x, y = positions_of(crs, lat, lon)
     back = unit_vectors(*places_at(crs, x, y))
     real = (back * unit_vectors(lat, lon)).sum(axis=1) > math.cos(1e-4)
     if not real.any():

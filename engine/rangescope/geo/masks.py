@@ -11,6 +11,7 @@ from rasterio.features import rasterize
 from rasterio.transform import from_origin
 
 from rangescope.arrays import Flags
+from rangescope.geo import crs
 from rangescope.geo.areas import Area
 from rangescope.geo.grid import Grid
 from rangescope.geo.packed import load_runs
@@ -48,15 +49,23 @@ def _touches_projected(grid: Grid, polygons: Any) -> Flags:
     quarters = replace(grid, resolution=grid.resolution / 2, rows=2 * grid.rows, columns=2 * grid.columns)
     lat, lon = quarters.centres()
     touched, real = np.zeros(quarters.size, dtype=bool), np.isfinite(lat)
-    if real.any():
-        from rangescope.geo.crs import unit_metres
-
-        step = math.degrees(quarters.resolution * unit_metres(grid.crs) / 1000 / EARTH_RADIUS_KM)
-        west, south, east, north = narrowest_box(lat[real], lon[real], margin=step)
-        step = max(step, math.sqrt((east - west) * (north - south) / _MAX_LOOKUP_CELLS))
-        lookup = Grid(west, north, step, math.ceil((north - south) / step), math.ceil((east - west) / step))
-        touched[real] = _touches(lookup, polygons)[lookup.locate(lat[real], lon[real])]
+    if not real.any():
+        return np.zeros(grid.shape, dtype=bool)
+    step = math.degrees(quarters.resolution * crs.unit_metres(grid.crs) / 1000 / EARTH_RADIUS_KM)
+    west, south, east, north = narrowest_box(lat[real], lon[real], margin=2 * step)
+    step = max(step, math.sqrt((east - west) * (north - south) / _MAX_LOOKUP_CELLS))
+    lookup = Grid(west, north, step, math.ceil((north - south) / step), math.ceil((east - west) / step))
+    touched[real] = _touches(lookup, polygons)[lookup.locate(lat[real], lon[real])]
     cells: Flags = np.any(touched.reshape(grid.rows, 2, grid.columns, 2), axis=(1, 3))
+    # An island can slip between the quarters' centres, so its corners count too.
+    lon, lat = shapely.get_coordinates(polygons).T
+    near = (lat >= south) & (lat <= north) & ((lon - west) % 360 <= east - west)
+    x, y = crs.positions_of(grid.crs, lat[near], lon[near])
+    inside = (x >= grid.west) & (x < grid.east) & (y > grid.south) & (y <= grid.north)
+    rows, columns = (
+        (offsets / grid.resolution).astype(int) for offsets in (grid.north - y[inside], x[inside] - grid.west)
+    )
+    cells[rows.clip(max=grid.rows - 1), columns.clip(max=grid.columns - 1)] = True
     return cells
 
 

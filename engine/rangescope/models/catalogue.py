@@ -1,17 +1,25 @@
-"""The models that Rangescope knows: those that ship, by name, and published ones, by hash."""
+"""The models that Rangescope knows by name: those that ship, official releases, and those that the user has added."""
 
 import hashlib
-from dataclasses import replace
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
+import platformdirs
+
+from rangescope.files import AnyPath
 from rangescope.models.card import Card
 from rangescope_resources import FOLDER
 
-STARTER = "starter"
+STARTER, RECOMMENDED = "starter", "birdnet-3.0.4"
 SHIPPED = {STARTER: FOLDER / "starter.safetensors", "mitree": FOLDER / "mitree/mitree.safetensors"}
-SUFFIXES = (".safetensors", ".onnx", ".pt", ".pth")
+OWN_SUFFIX = ".safetensors"
+SUFFIXES = (OWN_SUFFIX, ".onnx", ".pt", ".pth")
+INPUTS_LINK = ".inputs"  # beside an imported MiTREE: the path of the .toml file that it reads
 
-SHARE_ALIKE = "CC BY-SA 4.0; no use for poaching or for military purposes"
+SHARE_ALIKE, APACHE = "CC BY-SA 4.0; no use for poaching or for military purposes", "Apache-2.0"
 _BIRDNET = Card(
     name="BirdNET Geomodel",
     meaning="The chance that the species is reported near this place in this week. Values fall where few people "
@@ -22,22 +30,95 @@ _BIRDNET = Card(
     credit="Powered by BirdNET",
 )
 _MARCH_FAULT = " Its week 48 is mixed with a list for the whole year, so summer birds reappear in late December."
-# By hash, since file names have been seen to mislead.
-_PUBLISHED = {
-    "da14da06dbe8192b0339e975c54ddb96cb75748dccc943a769deec6f7d05d5ad": ("2026-03-10", SHARE_ALIKE),
-    "5dfb07063315b1083879f3bf2175bdcd00e3bc0e7a5adbdc29dfe5ec65750960": ("2026-03-09", SHARE_ALIKE),
-    "b151f680a47de5371f39b3df129aea5946ac6baa039582274f833b42eaf992ea": ("v3.0.2 FP32", SHARE_ALIKE),
-    "2bc5a9b1e7c24115730015a97dbb688e9e8cd49c02c34a011439182c65ef0017": ("v3.0.2 FP16", SHARE_ALIKE),
-    "fecfcdfe90acfe3d033aa6eae58f028656793cfa206efc41b9c7473a2a83caf6": ("v3.0.3 FP16", SHARE_ALIKE),
-    "0de81d222c23dcb6fa428e958b4dac978783191357e01b7268a103fc6f08e61a": ("v3.0.4 FP32", "Apache-2.0"),
-    "80e410f811bf4455e6cb1a2d48e394737d3828fe943a444646778495b67e7bab": ("v3.0.4 FP16", "Apache-2.0"),
+
+
+class Asset(NamedTuple):
+    url: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    card: Card
+    species: int
+    model: Asset
+    labels: Asset
+
+    @property
+    def size(self) -> int:
+        return self.model.size + self.labels.size
+
+
+def _card(version: str, licence: str = SHARE_ALIKE, fault: str = "") -> Card:
+    return replace(_BIRDNET, name=f"{_BIRDNET.name} {version}", meaning=_BIRDNET.meaning + fault, licence=licence)
+
+
+# Each version's species, licence, and its labels' bytes and hash.
+_VERSIONS = {
+    "3.0.4": (14_082, APACHE, 671_823, "8250b457e45d43fc3e77b5cbd06a1d311baf585ab9c51ed8d42e011d98534835"),
+    "3.0.3": (12_314, SHARE_ALIKE, 585_766, "4ae42247aa4ba500de7dcb5448790c6a91168af7952691e8cd948c145c27e429"),
+    "3.0.2": (12_012, SHARE_ALIKE, 571_793, "c15818db07e55978d909a9bcd916cd0615b0183f789227d9516059151787c784"),
+}
+
+
+def _release(version: str, precision: str, size: int, sha256: str) -> Release:
+    species, licence, labels_size, labels_sha256 = _VERSIONS[version]
+    stem = quote(f"BirdNET+_Geomodel_V{version}_Global_{species // 1000}K")
+    url = f"https://github.com/birdnet-team/geomodel/releases/download/v{version}/{stem}"
+    return Release(
+        f"birdnet-{version}" + "-fp16" * (precision == "FP16"),
+        _card(f"v{version} {precision}", licence),
+        species,
+        Asset(f"{url}_{precision}.onnx", size, sha256),
+        Asset(f"{url}_Labels.txt", labels_size, labels_sha256),
+    )
+
+
+RELEASES = {
+    release.name: release
+    for release in (
+        _release("3.0.4", "FP32", 15_503_473, "0de81d222c23dcb6fa428e958b4dac978783191357e01b7268a103fc6f08e61a"),
+        _release("3.0.4", "FP16", 7_885_053, "80e410f811bf4455e6cb1a2d48e394737d3828fe943a444646778495b67e7bab"),
+        _release("3.0.3", "FP16", 14_260_107, "fecfcdfe90acfe3d033aa6eae58f028656793cfa206efc41b9c7473a2a83caf6"),
+        _release("3.0.2", "FP32", 14_700_313, "b151f680a47de5371f39b3df129aea5946ac6baa039582274f833b42eaf992ea"),
+    )
+}
+# Recognised but not offered: two pre-releases, and a mirror's copy whose hash may not be the release's.
+_OTHERS = {
+    "da14da06dbe8192b0339e975c54ddb96cb75748dccc943a769deec6f7d05d5ad": _card("2026-03-10", fault=_MARCH_FAULT),
+    "5dfb07063315b1083879f3bf2175bdcd00e3bc0e7a5adbdc29dfe5ec65750960": _card("2026-03-09", fault=_MARCH_FAULT),
+    "2bc5a9b1e7c24115730015a97dbb688e9e8cd49c02c34a011439182c65ef0017": _card("v3.0.2 FP16"),
 }
 
 
 def card_for(path: Path, content: bytes) -> Card:
-    """The card of a model in one of upstream's formats, which carry none."""
-    if published := _PUBLISHED.get(hashlib.sha256(content).hexdigest()):
-        version, licence = published
-        meaning = _BIRDNET.meaning + _MARCH_FAULT * version.startswith("2026-03")
-        return replace(_BIRDNET, name=f"{_BIRDNET.name} {version}", meaning=meaning, licence=licence)
-    return Card(name=path.stem, licence="Not stated in the file; ask its publisher")
+    """The card of a model in one of upstream's formats, which carry none. By hash, since names have misled."""
+    known = _OTHERS | {release.model.sha256: release.card for release in RELEASES.values()}
+    unknown = Card(name=path.stem, licence="Not stated in the file; ask its publisher")
+    return known.get(hashlib.sha256(content).hexdigest(), unknown)
+
+
+def models_folder() -> Path:
+    """Where downloaded and imported models are kept."""
+    return Path(os.environ.get("RANGESCOPE_MODELS") or platformdirs.user_data_path("rangescope", False) / "models")
+
+
+def added_path(name: str) -> Path:
+    return models_folder() / f"{name}{OWN_SUFFIX}"
+
+
+def added_names() -> list[str]:
+    return sorted(path.stem for path in models_folder().glob(f"*{OWN_SUFFIX}") if path.stem not in SHIPPED)
+
+
+def is_name(source: AnyPath) -> bool:
+    """As opposed to a path."""
+    return isinstance(source, str) and (source in SHIPPED or source in RELEASES or source in added_names())
+
+
+def path_of(source: AnyPath) -> Path:
+    if str(source) in SHIPPED:
+        return SHIPPED[str(source)]
+    return added_path(str(source)) if is_name(source) else Path(os.path.expanduser(source))  # noqa: PTH111 - never raises

@@ -17,37 +17,49 @@ from rangescope.models.model import Evaluator, Model
 from rangescope.species import SpeciesList
 
 MAX_BYTES = 2_000_000_000
+_LARGEST_WEIGHT = 1e8  # far beyond any trained one; larger ones overflow, which would show as "not covered"
 
 
 def open_model(
     source: AnyPath = catalogue.STARTER, device: str = "auto", film: Film | None = None, inputs: AnyPath | None = None
 ) -> Model:
-    """Open a shipped model by name, or a file. `film` overrides the form of gamma assumed for a checkpoint.
+    """Open a model by name, or a file. `film` overrides the form of gamma assumed for a checkpoint.
 
     A MiTREE reads the `inputs` described in a .toml file; by default, the one of its own name.
     """
-    path, chosen_device = catalogue.SHIPPED.get(str(source), Path(source).expanduser()), choose_device(device)
+    path, chosen_device = catalogue.path_of(source), choose_device(device)
+    if source in catalogue.RELEASES and not path.exists():
+        raise ModelError(f"{source} is not downloaded. Use Model > Models, or run: rangescope models download {source}")
     try:
         _check_file(path)
-        stored = path.suffix.lower() == storage.SUFFIX
+        stored = path.suffix.lower() == catalogue.OWN_SUFFIX
         model = storage.open_stored(path, chosen_device) if stored else _import(path, chosen_device, film)
-        # A sum is finite only if every term is, and takes a fraction of the time.
-        if not all(weights.sum().isfinite() for weights in model.evaluator.stored()[1].values()):
-            raise ModelError("Some of its weights are not numbers. Train or download it again.")
+        # NaN passes no comparison.
+        extremes = (
+            one.aminmax() for one in model.evaluator.stored()[1].values() if one.is_floating_point() and one.numel()
+        )
+        if not all(abs(value) < _LARGEST_WEIGHT for pair in extremes for value in pair):
+            raise ModelError("Some of its weights are not numbers, or are absurdly large. Train or download it again.")
     except ModelError as error:
         raise ModelError(f"Cannot open the model {path}. {error}") from error
     except OSError as error:
         raise ModelError(f"Cannot open the model {path}: {error.strerror or error}.") from error
-    if isinstance(model.evaluator, MitreeEvaluator) and (inputs or path.with_suffix(".toml").is_file()):
+    if isinstance(model.evaluator, MitreeEvaluator) and (inputs := inputs or _inputs_beside(path)):
         from rangescope.models.mitree.inputs import Inputs
 
-        model.evaluator.source = Inputs.fitting(inputs or path.with_suffix(".toml"), model.evaluator.config)
+        model.evaluator.source = Inputs.fitting(inputs, model.evaluator.config)
     return model
+
+
+def _inputs_beside(path: Path) -> Path | None:
+    description, link = path.with_suffix(".toml"), path.with_suffix(catalogue.INPUTS_LINK)
+    return description if description.is_file() else Path(link.read_text("utf-8")) if link.is_file() else None
 
 
 def _check_file(path: Path) -> None:
     if not path.is_file():
-        raise ModelError(f"There is no such file. Give a model's path, or one of: {', '.join(catalogue.SHIPPED)}.")
+        names = ", ".join([*catalogue.SHIPPED, *catalogue.added_names()])
+        raise ModelError(f"There is no such file. Give a model's path, or one of: {names}.")
     if path.suffix.lower() not in catalogue.SUFFIXES:
         raise ModelError(f"Rangescope opens these kinds of file: {', '.join(catalogue.SUFFIXES)}.")
     if not path.stat().st_size:

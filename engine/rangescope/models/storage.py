@@ -1,10 +1,10 @@
 """Rangescope's model file: one safetensors file with its version, configuration, species and card in the header."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -12,21 +12,33 @@ from safetensors.torch import save
 from rangescope.errors import ModelError
 from rangescope.files import AnyPath, atomic_write
 from rangescope.models.card import Card, Feature, ModelInfo
+from rangescope.models.catalogue import OWN_SUFFIX
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Evaluator, Model
+from rangescope.models.shelf import HEADER_KEY
 from rangescope.species import Species, SpeciesList
 
 FORMAT_VERSION = 1
-SUFFIX = ".safetensors"
-_KEY = "rangescope"
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+class _Header(_Versioned):
+    kind: str
+    config: dict[str, Any]
+    card: Card
+    features: tuple[Feature, ...]
+    species: list[Species]
 
 
 def check_model_name(path: AnyPath) -> None:
-    if Path(path).suffix.lower() != SUFFIX:
-        raise ModelError(f"A model's file name must end in {SUFFIX}, and {Path(path).name} does not.")
+    if Path(path).suffix.lower() != OWN_SUFFIX:
+        raise ModelError(f"A model's file name must end in {OWN_SUFFIX}, and {Path(path).name} does not.")
 
 
 def save_model(model: Model, path: AnyPath, *, overwrite: bool = False) -> None:
@@ -37,16 +49,17 @@ def save_model(model: Model, path: AnyPath, *, overwrite: bool = False) -> None:
 
 def serialised(model: Model) -> bytes:
     config, tensors = model.evaluator.stored()
-    header = {
-        "version": FORMAT_VERSION,
-        "kind": model.evaluator.kind,
-        "config": config,
-        "card": asdict(model.info.card),
-        "features": [asdict(feature) for feature in model.info.features],
-        "species": list(model.info.species),
-    }
+    info = model.info
+    header = _Header(FORMAT_VERSION, model.evaluator.kind, config, info.card, info.features, list(info.species))
     compact = {name: _smallest_exact(tensor.cpu().contiguous()) for name, tensor in tensors.items()}
-    return save(compact, {_KEY: json.dumps(header, ensure_ascii=False, separators=(",", ":"))})
+    return save(
+        compact,
+        {
+            HEADER_KEY: json.dumps(
+                msgspec.to_builtins(header, enc_hook=_plain), ensure_ascii=False, separators=(",", ":")
+            )
+        },
+    )
 
 
 def in_half_precision(model: Model) -> Model:
@@ -62,19 +75,17 @@ def open_stored(path: Path, device: torch.device) -> Model:
             metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except SafetensorError:
         raise ModelError("It is cut short, damaged, or not a safetensors file. Download or copy it again.") from None
-    if _KEY not in metadata:
+    if HEADER_KEY not in metadata:
         raise ModelError("It holds weights, but Rangescope did not save it. Open an ONNX export or a checkpoint.")
     try:
-        header = json.loads(metadata[_KEY])
-        if header["version"] > FORMAT_VERSION:
-            raise ModelError(f"It has format version {header['version']}, from a newer Rangescope. Upgrade to open it.")
-        evaluator, count, traits = _evaluator(header["kind"], header["config"], tensors, device)
-        species = SpeciesList(Species(*names) for names in header["species"])
-        if len(species) != count:
-            raise ModelError(f"It has {count:,} species but names {len(species):,}. Save or copy it again.")
-        features = tuple(Feature(**fields) for fields in header["features"])
-        return Model(ModelInfo(Card(**header["card"]), species, features, **traits), evaluator)
-    except (KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
+        if (version := msgspec.json.decode(metadata[HEADER_KEY], type=_Versioned).version) > FORMAT_VERSION:
+            raise ModelError(f"It has format version {version}, from a newer Rangescope. Upgrade to open it.")
+        header = msgspec.json.decode(metadata[HEADER_KEY], type=_Header)
+        evaluator, count, traits = _evaluator(header.kind, header.config, tensors, device)
+        if len(header.species) != count:
+            raise ModelError(f"It has {count:,} species but names {len(header.species):,}. Save or copy it again.")
+        return Model(ModelInfo(header.card, SpeciesList(header.species), header.features, **traits), evaluator)
+    except (KeyError, RuntimeError, msgspec.DecodeError) as error:
         raise ModelError("Its description is damaged or does not fit its weights. Save or copy it again.") from error
 
 
@@ -83,14 +94,17 @@ def _evaluator(
 ) -> tuple[Evaluator, int, dict[str, Any]]:
     """The evaluator, its number of species, and the fields of `ModelInfo` that follow from its configuration."""
     if kind == GeomodelEvaluator.kind:
-        config = GeomodelConfig.from_dict(fields)
+        config = msgspec.convert(fields, GeomodelConfig)
+        heads = filter(None, (config.species_head, config.environment_head, config.habitat_head))
+        _check_depth(config.blocks + sum(abs(head.blocks) for head in heads), tensors)
         return (
             GeomodelEvaluator(config, tensors, device),
             config.n_species,
             {"has_habitat_head": bool(config.habitat_head)},
         )
     if kind == MitreeEvaluator.kind:
-        shape = MitreeConfig.from_dict(fields)
+        shape = msgspec.convert(fields, MitreeConfig)
+        _check_depth(shape.layers, tensors)
         return MitreeEvaluator(shape, tensors, device), shape.n_species, {"season": shape.season}
     from rangescope.models.geomodel.graph import GraphEvaluator
     from rangescope.models.geomodel.onnx_import import parse
@@ -99,6 +113,17 @@ def _evaluator(
         raise ModelError(f"It is a model of the kind {kind!r}, from a newer Rangescope. Upgrade to open it.")
     graph = GraphEvaluator(parse(tensors["graph"].numpy().tobytes()).SerializeToString())
     return graph, graph.n_species, {}
+
+
+def _check_depth(blocks: int, tensors: dict[str, torch.Tensor]) -> None:
+    """Building a network of a million blocks would take minutes, only to find that its weights are missing."""
+    if not 0 <= blocks <= len(tensors):
+        raise RuntimeError("more blocks than weights")
+
+
+def _plain(number: Any) -> Any:
+    """For a numpy scalar."""
+    return number.item()
 
 
 def _smallest_exact(tensor: torch.Tensor) -> torch.Tensor:

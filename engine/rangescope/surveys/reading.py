@@ -9,6 +9,7 @@ from rangescope.arrays import Floats
 from rangescope.dates import parse_dates
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
+from rangescope.geo.coordinates import place_from_cells
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.species import Species
 from rangescope.surveys import formats, h3
@@ -64,11 +65,12 @@ def read_places(path: AnyPath) -> tuple[Floats, Floats]:
         present = space.view("source", Path(path), formats.has_place)
         if not formats.has_place(present):
             raise InputError(f"{Path(path).name} needs a header with latitude and longitude.")
-        lat, lon = formats.place(formats.Columns(present))
-        found = space.db.sql(f"SELECT DISTINCT {lat} AS y, {lon} AS x FROM source WHERE y + x IS NOT NULL").fetchnumpy()
-    if not len(found["y"]):
+        lat, lon = (formats.Columns(present).text(*names) for names in (formats.LATITUDE, formats.LONGITUDE))
+        cells = space.db.sql(f"SELECT DISTINCT {lat} AS y, {lon} AS x FROM source WHERE coalesce(y, x) IS NOT NULL")
+        places = sorted({place_from_cells(y or "", x or "") for y, x in cells.fetchall()})
+    if not places:
         raise InputError(f"No row of {Path(path).name} has coordinates in decimal degrees.")
-    return checked_coordinates(found["y"], found["x"])
+    return checked_coordinates(*np.transpose(places))
 
 
 def _sampling_file(main: Path) -> Path | None:

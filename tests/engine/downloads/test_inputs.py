@@ -188,7 +188,7 @@ def test_real_items_and_pixels_end_up_with_one_offset(shared, server, tmp_path, 
 def test_a_cut_connection_leaves_no_partial_file_and_a_second_run_resumes(server, tmp_path):
     offer(server, "earth-search", flat(2000))
     server.cut_short = "us_eco_l4.zip"
-    with pytest.raises(RangescopeError, match="Run the command again"):
+    with pytest.raises(RangescopeError, match="connection was cut"):
         plan(server, tmp_path / "out").run()
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
         "sentinel2-summer-2022",

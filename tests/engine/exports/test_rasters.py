@@ -208,3 +208,13 @@ def test_the_qgis_style_dates_each_band_and_never_replaces_the_users_own(starter
 def test_bad_coordinate_systems(crs, resolution, cause):
     with pytest.raises(InputError, match=cause):
         Grid.from_bounds(5, 45, 15, 55, resolution, crs)
+
+
+@pytest.mark.parametrize("lat", [10.13, 55.57, 78.31])
+def test_an_area_far_smaller_than_a_projected_cell_keeps_its_cell(starter, tmp_path, lat):
+    plot = Area.from_ring("plot", [lat, lat, lat + 0.001], [12.3, 12.301, 12.3])
+    grid = Grid.from_bounds(5, lat - 3, 20, lat + 3, 50_000, "EPSG:3413")
+    starter.export(tmp_path / "out.tif", "barswa", grid, weeks=1, area=plot, mask="none")
+    with rasterio.open(tmp_path / "out.tif") as raster:
+        (x,), (y,) = rasterio.warp.transform("EPSG:4326", raster.crs, [12.3], [lat])
+        assert np.isfinite(next(raster.sample([(x, y)]))).all()

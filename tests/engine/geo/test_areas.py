@@ -93,3 +93,13 @@ def test_cells_weigh_by_true_area():
     assert shapely.intersects_xy(area.geometry, lon, lat).all() and 1500 <= len(lat) <= 6000
     assert km2[lat > 40].sum() == pytest.approx(geodesic_km2(shapely.box(0, 40, 10, 80)), rel=0.01)
     assert np.sum(km2) == pytest.approx(geodesic_km2(shapely.box(0, 0, 10, 80)), rel=1e-3)
+
+
+def test_a_million_vertices_and_swapped_axes(tmp_path):
+    angle = np.linspace(0, 2 * np.pi, 1_000_000)
+    ring = Area.from_ring("ring", 2 * np.sin(angle), 2 * np.cos(angle))
+    assert ring.cells(500)[2].sum() == pytest.approx(np.pi * 222.6 * 221.1, rel=0.002)
+    assert len(ring.outline().points) < 50_000
+    (tmp_path / "swapped.geojson").write_text(shapely.to_geojson(shapely.box(40, -101, 41, -100)))
+    with pytest.raises(InputError, match="axes are swapped"):
+        Area.find(tmp_path / "swapped.geojson")

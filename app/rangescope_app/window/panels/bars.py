@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
 
+from rangescope.models.catalogue import RELEASES
 from rangescope.species import Species
 from rangescope.weeks import season_label, week_label
 from rangescope_app.window.panels.search import SearchBox
@@ -21,6 +22,8 @@ COMPARISON_MODES = {False: "Side by side", True: "Difference"}
 
 
 def model_title(source: str) -> str:
+    if release := RELEASES.get(source):
+        return release.card.name.replace(" Geomodel", "")
     return _SHIPPED_TITLES.get(source) or Path(source).name
 
 

@@ -11,10 +11,11 @@ import torch
 
 from rangescope.exports.atlas.store import Layout
 from rangescope.exports.coverage import Coverage, Part
+from rangescope.models.catalogue import OWN_SUFFIX
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
-from rangescope.models.storage import SUFFIX, serialised
+from rangescope.models.storage import serialised
 from rangescope_resources import FOLDER
 
 
@@ -41,7 +42,7 @@ class AtlasPlugin(distributed.WorkerPlugin):
 
     def _open(self) -> Model:
         with TemporaryDirectory(prefix="rangescope-", ignore_cleanup_errors=True) as folder:
-            path = Path(folder) / f"model{SUFFIX}"
+            path = Path(folder) / f"model{OWN_SUFFIX}"
             path.write_bytes(self.content)
             return open_model(path, self._device, inputs=FOLDER / self.inputs if self.inputs else None)
 

@@ -25,18 +25,22 @@ def open_checkpoint(content: bytes, device: torch.device, film: Film | None) -> 
     """The evaluator, and the ids of its species in output order, if the checkpoint has them."""
     checkpoint = _load(content)
     state = checkpoint.get("model_state_dict") if isinstance(checkpoint, dict) else None
-    if not isinstance(state, dict) or not all(isinstance(tensor, torch.Tensor) for tensor in state.values()):
+    if not isinstance(state, dict) or not all(isinstance(name, str) and torch.is_tensor(state[name]) for name in state):
         raise ModelError("It is not a geomodel training checkpoint: it has no model_state_dict.")
     if "score_curve" in checkpoint:
         raise ModelError(
             "It is a V4 checkpoint, whose scores need a curve that Rangescope lacks. Open its ONNX export."
         )
-    vocabulary = checkpoint.get("species_vocab", {}).get("species_to_idx", {})
+    try:
+        vocabulary = checkpoint.get("species_vocab", {}).get("species_to_idx", {})
+        ids = [str(species_id) for species_id in sorted(vocabulary, key=vocabulary.get)]
+    except (AttributeError, TypeError):
+        raise ModelError("Its species_vocab is not as upstream writes it. Open its ONNX export.") from None
     film = film or ("linear" if len(vocabulary) in _SPECIES_COUNTS_BEFORE_TANH else "tanh")
     evaluator = from_upstream(state, film, device)
     if evaluator is None:
         raise ModelError("Its weights are not those of a geomodel that Rangescope knows. Open its ONNX export.")
-    return evaluator, [str(species_id) for species_id in sorted(vocabulary, key=vocabulary.get)]
+    return evaluator, ids
 
 
 def _load(content: bytes) -> Any:
@@ -47,5 +51,7 @@ def _load(content: bytes) -> Any:
             return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError:
         raise ModelError("It holds more than weights, and could run code. Open its ONNX export instead.") from None
-    except (zipfile.BadZipFile, RuntimeError, EOFError):
+    except ModelError:
+        raise
+    except Exception:  # noqa: BLE001 - a damaged pickle can raise anything
         raise ModelError("It is cut short, damaged, or not a PyTorch checkpoint. Download or copy it again.") from None

@@ -1,7 +1,7 @@
 """The shape of a geomodel."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from rangescope.errors import InputError
 
@@ -69,9 +69,3 @@ class GeomodelConfig:
             habitat_head=replace(side_head, bottleneck=bottleneck) if habitat_head else None,
             gate_rank=gate_rank if habitat_head else 0,
         )
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict`."""
-        heads: dict[str, Any] = {name: HeadShape(**shape) for name, shape in fields.items() if isinstance(shape, dict)}
-        return cls(**(fields | heads))

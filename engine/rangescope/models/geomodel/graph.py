@@ -19,6 +19,7 @@ _RUNTIME_ERRORS = (
     runtime.InvalidProtobuf,
     runtime.NotImplemented,
     runtime.RuntimeException,
+    UnicodeDecodeError,  # from a message that quotes a damaged name
 )
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _BATCH = 256
@@ -37,7 +38,9 @@ class GraphEvaluator:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
+            )
         except _RUNTIME_ERRORS as error:
             raise ModelError(f"onnxruntime cannot open its graph: {error}") from error
         inputs = self._session.get_inputs()

@@ -2,11 +2,12 @@
 
 import logging
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import onnx
 import torch
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from onnx import TensorProto, numpy_helper
 
 from rangescope.errors import ModelError
@@ -28,11 +29,11 @@ _log = logging.getLogger(__name__)
 def open_onnx(content: bytes, device: torch.device) -> tuple[GeomodelEvaluator | GraphEvaluator, int]:
     """The evaluator, and how many species it has."""
     graph = parse(content)
-    tensors = {
-        tensor.name: torch.tensor(numpy_helper.to_array(tensor))
-        for tensor in graph.graph.initializer
-        if tensor.data_type in (TensorProto.FLOAT, TensorProto.FLOAT16)
-    }
+    floats = [one for one in graph.graph.initializer if one.data_type in (TensorProto.FLOAT, TensorProto.FLOAT16)]
+    try:
+        tensors = {str(one.name): torch.tensor(numpy_helper.to_array(one)) for one in floats}
+    except ValueError:
+        raise ModelError("Its weights do not have the sizes that it states. Download or copy it again.") from None
     has_tanh = any(node.op_type == "Tanh" for node in graph.graph.node)
     ours = from_upstream(tensors, "tanh" if has_tanh else "linear", device)
     if ours is not None and _agrees(ours, graph):
@@ -51,19 +52,20 @@ def parse(content: bytes) -> onnx.ModelProto:
         raise ModelError("It is cut short, damaged, or not an ONNX file. Download or copy it again.") from None
     if not model.graph.node:
         raise ModelError("It holds no network. Download or copy it again.")
-    if any(tensor.data_location == TensorProto.EXTERNAL for tensor in _tensors(model.graph)):
+    if any(tensor.data_location == TensorProto.EXTERNAL for tensor in _tensors(model)):
         raise ModelError("Its weights lie in other files, which are never read. Export it as a single file.")
     return model
 
 
-def _tensors(graph: onnx.GraphProto) -> list[TensorProto]:
-    found = list(graph.initializer)
-    for attribute in (attribute for node in graph.node for attribute in node.attribute):
-        if attribute.HasField("t"):
-            found.append(attribute.t)
-        if attribute.HasField("g"):
-            found += _tensors(attribute.g)
-    return found
+def _tensors(message: Message) -> Iterator[TensorProto]:
+    """Wherever they lie: in subgraphs, functions, attributes and sparse tensors too."""
+    if isinstance(message, TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from _tensors(part)
 
 
 def _agrees(ours: GeomodelEvaluator, model: onnx.ModelProto) -> bool:
@@ -82,7 +84,7 @@ def _agrees(ours: GeomodelEvaluator, model: onnx.ModelProto) -> bool:
 
 def _widen_to_fp32(model: onnx.ModelProto) -> None:
     """Take the rounding out of an FP16 graph, so that the check can be strict enough to catch a small difference."""
-    for tensor in _tensors(model.graph):
+    for tensor in _tensors(model):
         if tensor.data_type == TensorProto.FLOAT16:
             values = numpy_helper.to_array(tensor).astype(np.float32)
             if values.size == 1:

@@ -1,7 +1,7 @@
 """The shape of a MiTREE, and of what it reads."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal
 
 IMAGE, SOIL, CLIMATE, ECOREGION = "image", "soil", "climate", "ecoregion"
 RASTERS = (IMAGE, SOIL, CLIMATE)
@@ -41,13 +41,3 @@ class MitreeConfig:
     def inputs(self) -> list[str]:
         """In the order of their tokens."""
         return [raster.name for raster in self.rasters] + [ECOREGION] * bool(self.ecoregions)
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict`, after a passage through JSON."""
-
-        def tupled(values: dict[str, Any]) -> dict[str, Any]:
-            return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
-
-        rasters = [RasterShape(**tupled(one)) for one in fields["rasters"]]
-        return cls(**tupled(fields | {"rasters": rasters}))

@@ -124,6 +124,7 @@ def test_awkward_site_names_and_sites_without_species(starter, tmp_path):
     [
         "site,latitude,longitude,start_date,end_date\nA,50.5,-12.25,2026-05-20,2026-06-10",
         "Recorders 2026\n\nSITE ID;Lon;Lat;From;To\n;;;;\n A ;−12,25;50,5;20.05.2026;10.06.2026\n\n",
+        "site,lat,lon,weeks\nA,50.5,(12.25),19-22\nTotal,50.5,12.25-,",
         "name\tlat\tlong\tweeks\nA\t50°30′N\t12°15′W\t19-22",
     ],
 )

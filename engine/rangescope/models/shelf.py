@@ -1,0 +1,57 @@
+"""The models that can be chosen by name, described without opening them. Nothing here imports torch."""
+
+import json
+from typing import Literal, NamedTuple
+
+from safetensors import SafetensorError, safe_open
+
+from rangescope.errors import ModelError
+from rangescope.files import blamed_on
+from rangescope.models import catalogue
+from rangescope.models.card import Card
+
+HEADER_KEY = "rangescope"
+Status = Literal["built in", "downloaded", "imported", "not downloaded", "damaged"]
+
+
+class Entry(NamedTuple):
+    name: str
+    status: Status
+    card: Card
+    species: int
+    size: int  # on disk, or to download
+
+    @property
+    def is_ready(self) -> bool:
+        return self.status not in ("not downloaded", "damaged")
+
+    @property
+    def is_removable(self) -> bool:
+        return self.status not in ("not downloaded", "built in")
+
+
+def entries() -> list[Entry]:
+    return list(map(entry, dict.fromkeys([*catalogue.SHIPPED, *catalogue.RELEASES, *catalogue.added_names()])))
+
+
+def entry(name: str) -> Entry:
+    path, release = catalogue.path_of(name), catalogue.RELEASES.get(name)
+    if release and not path.exists():
+        return Entry(name, "not downloaded", release.card, release.species, release.size)
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = json.loads(file.metadata()[HEADER_KEY])
+        status: Status = "built in" if name in catalogue.SHIPPED else "downloaded" if release else "imported"
+        return Entry(name, status, Card(**header["card"]), len(header["species"]), path.stat().st_size)
+    except (SafetensorError, OSError, ValueError, KeyError, TypeError):
+        return Entry(name, "damaged", release.card if release else Card(name), 0, release.size if release else 0)
+
+
+def remove(name: str) -> None:
+    """Only Rangescope's own copy is deleted, never the file that it was imported from."""
+    if name not in catalogue.added_names():
+        cause = "is built in, and stays" if name in catalogue.SHIPPED else "is not a downloaded or imported model"
+        raise ModelError(f"{name} {cause}. See: rangescope models list")
+    with blamed_on(path := catalogue.added_path(name)):
+        path.unlink(missing_ok=True)
+        path.with_suffix(catalogue.INPUTS_LINK).unlink(missing_ok=True)
