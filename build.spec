@@ -1,5 +1,6 @@
 """A folder that runs without Python: pyinstaller build.spec"""
 
+import re
 import sys
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -8,7 +9,7 @@ ICON = "resources/rangescope_resources/icon.png"
 # The first three hold the data of PROJ and GDAL.
 WITH_DATA = ["pyproj", "rasterio", "pyogrio", "rangescope_resources", "qtawesome", "dask", "distributed"]
 # Imported by name, or from compiled code, where PyInstaller cannot see it.
-HIDDEN = ["rangescope", "rangescope_resources", "rasterio", "pyogrio", "distributed", "zarr", "numcodecs"]
+HIDDEN = ["attr", "rangescope", "rangescope_resources", "rasterio", "pyogrio", "distributed", "zarr", "numcodecs"]
 # For development, or optional for libraries that we use.
 LEFT_OUT = ["IPython", "hypothesis", "mypy", "pandas", "pyarrow", "pytest", "tkinter", "xarray"]
 
@@ -34,6 +35,11 @@ analysis = Analysis(
     excludes=LEFT_OUT,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf"]}},
     module_collection_mode={"rangescope.models.kernels.triton_kernels": "py"},  # Triton compiles from the source
+)
+# PyTorch's wheel carries its own test programs.
+analysis.binaries, analysis.datas = (
+    [entry for entry in files if not re.match(r"torch[/\\](test|bin[/\\](?!torch_shm))", entry[0])]
+    for files in (analysis.binaries, analysis.datas)
 )
 archive = PYZ(analysis.pure)
 # Windows and macOS give a program a console or a window, not both, so each gets two.

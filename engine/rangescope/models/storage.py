@@ -78,14 +78,15 @@ def open_stored(path: Path, device: torch.device) -> Model:
     if HEADER_KEY not in metadata:
         raise ModelError("It holds weights, but Rangescope did not save it. Open an ONNX export or a checkpoint.")
     try:
-        if (version := msgspec.json.decode(metadata[HEADER_KEY], type=_Versioned).version) > FORMAT_VERSION:
+        fields = json.loads(metadata[HEADER_KEY])
+        if (version := msgspec.convert(fields, _Versioned).version) > FORMAT_VERSION:
             raise ModelError(f"It has format version {version}, from a newer Rangescope. Upgrade to open it.")
-        header = msgspec.json.decode(metadata[HEADER_KEY], type=_Header)
+        header = msgspec.convert(fields, _Header)
         evaluator, count, traits = _evaluator(header.kind, header.config, tensors, device)
         if len(header.species) != count:
             raise ModelError(f"It has {count:,} species but names {len(header.species):,}. Save or copy it again.")
         return Model(ModelInfo(header.card, SpeciesList(header.species), header.features, **traits), evaluator)
-    except (KeyError, RuntimeError, msgspec.DecodeError) as error:
+    except (KeyError, RuntimeError, json.JSONDecodeError, msgspec.ValidationError) as error:
         raise ModelError("Its description is damaged or does not fit its weights. Save or copy it again.") from error
 
 

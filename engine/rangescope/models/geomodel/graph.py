@@ -41,12 +41,13 @@ class GraphEvaluator:
             self._session = onnxruntime.InferenceSession(
                 graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
             )
+            inputs = [(one.name, one.type, one.shape) for one in self._session.get_inputs()]
         except _RUNTIME_ERRORS as error:
             raise ModelError(f"onnxruntime cannot open its graph: {error}") from error
-        inputs = self._session.get_inputs()
-        if len(inputs) != 1 or inputs[0].type not in _INPUT_TYPES or inputs[0].shape[1:] != [3]:
+        if len(inputs) != 1 or inputs[0][1] not in _INPUT_TYPES or inputs[0][2][1:] != [3]:
             raise ModelError("It is not a geomodel: its input is not rows of latitude, longitude and week.")
-        self._input = inputs[0]
+        ((self._input, kind, shape),) = inputs
+        self._dtype, self._batch = _INPUT_TYPES[kind], 1 if shape[0] == 1 else _BATCH
         self.n_species = self.read(torch.tensor([[45.0, 10.0, 20.0]])).shape[-1]
 
     def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
@@ -60,7 +61,7 @@ class GraphEvaluator:
     def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
         if species is not None and species.dim() == 2:
             return self.read(latents).take_along_dim(species[:, None], dim=2)
-        batches = latents.reshape(-1, 3).split(1 if self._input.shape[0] == 1 else _BATCH)
+        batches = latents.reshape(-1, 3).split(self._batch)
         values = [self._run(batch)[:, slice(None) if species is None else species] for batch in batches]
         return torch.cat(values).view(*latents.shape[:-1], -1)
 
@@ -69,7 +70,7 @@ class GraphEvaluator:
 
     def _run(self, points: Tensor) -> Tensor:
         try:
-            outputs = self._session.run(None, {self._input.name: points.numpy().astype(_INPUT_TYPES[self._input.type])})
+            outputs = self._session.run(None, {self._input: points.numpy().astype(self._dtype)})
         except _RUNTIME_ERRORS as error:
             raise ModelError(f"onnxruntime cannot run the model's graph: {error}") from error
         values = torch.from_numpy(outputs[0]).float()
