@@ -14,6 +14,7 @@ from rangescope.layers.selection import Selection
 
 RANGESCOPE = sys.executable, "-m", "rangescope_app"
 EXPORT_IMPORTS = "import rangescope_app.cli.main, rangescope.api, rangescope.exports.rasters"
+ONNX_IMPORTS = ", rangescope.models.geomodel.onnx_import"
 EUROPE = -12, 35, 45, 71
 
 
@@ -35,7 +36,7 @@ def export(folder, name, source, resolution):
     selection = Selection.of(model._model.info, "range", "Barn Swallow")
     (whole, peak), (imports, _), (inference,) = medians(
         lambda: run_command(*command),
-        lambda: run_command(sys.executable, "-c", EXPORT_IMPORTS),
+        lambda: run_command(sys.executable, "-c", EXPORT_IMPORTS + ONNX_IMPORTS * (source != "starter")),
         lambda: (seconds(lambda: point_values(model._model, selection, lat, lon)),),
     )
     points = np.column_stack([lat, lon, np.full(len(lat), 22)]).astype(np.float32)[::9]
@@ -53,7 +54,7 @@ def export(folder, name, source, resolution):
 def main(march, folder):
     heading("Command", "Seconds", "Beside", "Result", "Peak memory", "Largest error")
     for name, source in {"starter": "starter", **({"March": march} if march else {})}.items():
-        for resolution in (0.25, 0.1):
+        for resolution in (0.25, 0.125):
             export(folder, name, source, resolution)
     (listing, peak), (torch, _), (helping, little) = medians(
         lambda: run_command(*RANGESCOPE, "list", "--lat", 50.83, "--lon", 12.92, "--device", "cpu"),

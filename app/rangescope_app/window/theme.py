@@ -89,6 +89,7 @@ def style_sheet(t: Theme) -> str:
         #footer {{ border-top: 1px solid {t.rule}; }}
         #banner {{ background: {t.warning}; border-bottom: 1px solid {t.rule}; }}
         #banner[accessibleName="Offer"] {{ background: {t.chosen}; }}
+        QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {t.muted}; border-radius: 2px; }}
         QProgressBar {{ background: {t.raised}; border: none; max-height: 6px; color: transparent; }}
         QProgressBar::chunk {{ background: {t.accent}; }}
         QSplitter::handle {{ background: {t.rule}; }}

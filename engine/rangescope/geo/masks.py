@@ -1,8 +1,10 @@
 """Which cells of a grid touch land, or an area."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,9 +40,7 @@ def _touches(grid: Grid, polygons: Any) -> Flags:
         near = (west + turn < grid.east) & (east + turn > grid.west) & (south < grid.north) & (north > grid.south)
         if near.any():
             transform = from_origin(grid.west - turn, grid.north, grid.resolution, grid.resolution)
-            touched |= (
-                rasterize(map(_as_geojson, polygons[near]), grid.shape, transform=transform, all_touched=True) > 0
-            )
+            touched |= rasterize(_as_geojson(polygons[near]), grid.shape, transform=transform, all_touched=True) > 0
     return touched
 
 
@@ -69,10 +69,12 @@ def _touches_projected(grid: Grid, polygons: Any) -> Flags:
     return cells
 
 
-def _as_geojson(polygon: Any) -> dict[str, Any]:
-    """Several times faster than shapely's own conversion."""
-    rings = [shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(polygon)]
-    return {"type": "Polygon", "coordinates": rings}
+def _as_geojson(polygons: Any) -> Iterator[dict[str, Any]]:
+    """Many times faster than shapely's own conversion."""
+    _, points, (ring_starts, polygon_starts) = shapely.to_ragged_array(polygons)
+    rings = np.split(points, ring_starts[1:-1])
+    for first, last in pairwise(polygon_starts.tolist()):
+        yield {"type": "Polygon", "coordinates": [ring.tolist() for ring in rings[first:last]]}
 
 
 @cache

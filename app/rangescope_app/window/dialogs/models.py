@@ -51,6 +51,7 @@ class ModelsDialog(QDialog):
         job.ask(None)
         job.changed.connect(self._on_job)
         self._fill(first)
+        self.names.setFocus()
 
     @property
     def entry(self) -> shelf.Entry:
@@ -74,6 +75,8 @@ class ModelsDialog(QDialog):
         self.names.setFixedWidth(270)
         self.card.setAccessibleName("Model card")
         self.use.setDefault(True)
+        for button in (self.import_button, self.remove):
+            button.setAutoDefault(False)
         grid = QGridLayout(self)
         grid.setContentsMargins(14, 16, 18, 16)
         grid.setSpacing(12)
