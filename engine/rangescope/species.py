@@ -1,5 +1,6 @@
 """A model's species, and finding them by any name. A species is identified by its index, since names can repeat."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -34,6 +35,14 @@ class Species(NamedTuple):
         return names.get(self.reference_name, self.common_name) if names else self.common_name
 
 
+def parse_label(label: str) -> Species:
+    """From an id and both names with tabs between, "Scientific_Common", "Scientific, Common", or one name alone."""
+    plain = unicodedata.normalize("NFC", label)
+    fields = plain.split("\t") if "\t" in plain else ["", *plain.split("_" if "_" in plain else ",", 1)]
+    code, scientific, common = (" ".join(field.strip().strip('"').split()) for field in [*fields, "", ""][:3])
+    return Species(code, scientific, common or scientific)
+
+
 class SpeciesList:
     def __init__(self, species: Iterable[Species]) -> None:
         self._species = tuple(species)
@@ -66,7 +75,7 @@ class SpeciesList:
             return found[0]
         if found:
             raise InputError(f"{name!r} can mean {self._listed(found, ' or ')}. Give the scientific name.")
-        if " " in (scientific := name.partition("_")[0].strip()) and "_" in name:
+        if "_" in name and " " in (scientific := parse_label(name).scientific_name):
             return self.index(scientific)
         if bird := taxonomy.bird_named(name):
             raise InputError(f"{bird.common_name} ({bird.scientific_name}) is not in this model.")

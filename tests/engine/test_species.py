@@ -2,7 +2,7 @@ import pytest
 
 from rangescope import taxonomy
 from rangescope.errors import InputError
-from rangescope.species import Species, SpeciesList
+from rangescope.species import Species, SpeciesList, parse_label
 
 NEWER = SpeciesList(
     [
@@ -76,3 +76,23 @@ def test_every_language_offered_has_names():
         code: len(taxonomy.translations(code)) for code in taxonomy.LANGUAGES if code != "en"
     }
     assert min(taxonomy.coverage().values()) > 100
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "Gyps rueppelli_Rüppell's Griffon",
+        '"x"\t"Gyps\xa0rueppelli"\t"Ru\u0308ppell\'s Griffon"',
+        "Gyps rueppelli, Rüppell's Griffon ",
+    ],
+)
+def test_labels_as_people_save_them(label):
+    assert parse_label(label)[1:] == ("Gyps rueppelli", "Rüppell's Griffon")
+
+
+def test_a_name_in_another_language(starter):
+    assert (
+        starter.species.index("Alpine Chough")
+        == starter.species.index("alpendohle")
+        == starter.species.index("yebcho1")
+    )

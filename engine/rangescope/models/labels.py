@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from rangescope.errors import ModelError
-from rangescope.species import Species
+from rangescope.species import Species, parse_label
 
 
 def find_labels(model_path: Path) -> Path:
@@ -32,11 +32,10 @@ def read_labels(path: Path, count: int, ids: list[str]) -> list[Species]:
 
 
 def _parse(line: str, number: int, path: Path) -> Species:
-    fields = line.rstrip().split("\t") if "\t" in line else ["", *line.split("_", 1)]
-    code, scientific, common = (field.strip() for field in [*fields, "", ""][:3])
-    if not scientific or ("\t" not in line and not common):
+    species = parse_label(line)
+    if not species.scientific_name or " " in species.code or not ("\t" in line or "_" in line):
         raise ModelError(
             f"Line {number} of {path.name} is not a label. "
             "Write an id, the scientific name and the common name with tabs between them, or Scientific_Common."
         )
-    return Species(code, scientific, common or scientific)
+    return species

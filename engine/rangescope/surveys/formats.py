@@ -9,6 +9,7 @@ LATITUDE = ("decimallatitude", "latitude", "lat", "latitudedeg", "latdd")
 LONGITUDE = ("decimallongitude", "longitude", "lon", "lng", "long", "longitudedeg", "londd", "longdd")
 _NAME = ("species", "scientificname", "taxonspeciesname")
 _DATE = ("eventdate", "observationdate", "observedon", "date")
+FOOTERS = ("total", "grand total", "sum", "mean", "average")  # what a spreadsheet's last row may start with
 _NOT_WILD = "('fossilspecimen', 'livingspecimen')"
 _MAX_UNCERTAINTY_M = 50_000
 

@@ -66,7 +66,9 @@ def read_places(path: AnyPath) -> tuple[Floats, Floats]:
         if not formats.has_place(present):
             raise InputError(f"{Path(path).name} needs a header with latitude and longitude.")
         lat, lon = (formats.Columns(present).text(*names) for names in (formats.LATITUDE, formats.LONGITUDE))
-        cells = space.db.sql(f"SELECT DISTINCT {lat} AS y, {lon} AS x FROM source WHERE coalesce(y, x) IS NOT NULL")
+        first = formats.Columns(present).word(space.db.sql("FROM source").columns[0])
+        wanted = f"coalesce(y, x) IS NOT NULL AND coalesce({first}, '') NOT IN {formats.FOOTERS}"
+        cells = space.db.sql(f"SELECT DISTINCT {lat} AS y, {lon} AS x FROM source WHERE {wanted}")
         places = sorted({place_from_cells(y or "", x or "") for y, x in cells.fetchall()})
     if not places:
         raise InputError(f"No row of {Path(path).name} has coordinates in decimal degrees.")

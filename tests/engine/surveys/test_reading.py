@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from rangescope import InputError
-from rangescope.surveys.reading import read_observations
+from rangescope.surveys.reading import read_observations, read_places
 from rangescope.surveys.split import SpatialSplit
 
 RECORDS = """\
@@ -161,3 +161,8 @@ def test_whole_blocks_are_held_out():
     lat, lon = 2 * random.integers(-40, 40, 4000), 2 * random.integers(-90, 90, 4000)
     held_out = split.held_out(lat + 0.1, lon + 0.1)
     assert (held_out == split.held_out(lat + 1.9, lon + 1.9)).all() and held_out.mean() == pytest.approx(0.25, abs=0.03)
+
+
+def test_places_keep_their_signs_and_lose_a_total(tmp_path):
+    (tmp_path / "a.csv").write_text("name,lat,lon\nA,40,(80.5)\nB,41,81-\nC,,\nTotal,81,-161.5")
+    assert [list(column) for column in read_places(tmp_path / "a.csv")] == [[40, 41], [-80.5, -81]]

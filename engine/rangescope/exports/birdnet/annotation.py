@@ -11,7 +11,7 @@ import numpy as np
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
-from rangescope.exports.birdnet.classifier import Match, completed, match_classes, parse_label
+from rangescope.exports.birdnet.classifier import Match, completed, match_classes
 from rangescope.exports.birdnet.recordings import Circumstances, Given, Locator, Place, Setting
 from rangescope.exports.birdnet.results import CIRCUMSTANCES, NAMES, NEW_COLUMNS, ResultTable
 from rangescope.exports.job import Estimate, Export, Progress, counted, part_of, some_of
@@ -19,7 +19,7 @@ from rangescope.files import AnyPath, atomic_write
 from rangescope.layers.catalogue import check_threshold
 from rangescope.layers.points import paired_values
 from rangescope.models.model import Model
-from rangescope.species import Species
+from rangescope.species import Species, parse_label
 from rangescope.weeks import WEEKS
 
 STATUSES = ("expected", "unlikely", "not in model", "not covered")

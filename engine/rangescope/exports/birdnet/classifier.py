@@ -9,7 +9,7 @@ from rangescope import taxonomy
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.name_lists import read_lines
-from rangescope.species import Species, SpeciesList
+from rangescope.species import Species, SpeciesList, parse_label
 from rangescope.text import fold
 
 BIRDNET, OWN_NAMES = "birdnet-2.4", "model"
@@ -52,14 +52,6 @@ class Match(NamedTuple):
 
     rows: list[int]
     whole: bool  # if not, the model lacks some or all of what the class stands for, and cannot rule it out
-
-
-def parse_label(label: str) -> Species:
-    """From "Scientific_Common", "Scientific, Common", an id and both names with tabs between, or one name alone."""
-    if label.count("\t") >= 2:
-        return Species(*(field.strip() for field in label.split("\t")[:3]))
-    scientific, _, common = label.partition("_" if "_" in label else ",")
-    return Species("", scientific.strip(), common.strip() or scientific.strip())
 
 
 def match_classes(known: SpeciesList, classes: Sequence[Species]) -> list[Match]:

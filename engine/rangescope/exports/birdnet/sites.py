@@ -8,7 +8,7 @@ from rangescope.dates import parse_dates
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.coordinates import place_from_cells
-from rangescope.surveys.formats import LATITUDE, LONGITUDE, Columns, has_place
+from rangescope.surveys.formats import FOOTERS, LATITUDE, LONGITUDE, Columns, has_place
 from rangescope.surveys.tables import workspace
 from rangescope.text import fold
 from rangescope.weeks import ALL_WEEKS, choose_weeks, weeks_between
@@ -20,7 +20,6 @@ _NAME = (
 )  # fmt: skip
 _START = ("start", "startdate", "datestart", "from", "datefrom", "firstdate", "begin", "deployed", "deploymentstart")
 _END = ("end", "enddate", "dateend", "to", "dateto", "until", "lastdate", "stop", "retrieved", "deploymentend")
-_FOOTERS = ("total", "grand total", "sum", "mean", "average")
 _WEEKS = ("week", "weeks")
 
 
@@ -74,7 +73,7 @@ def _cells(file: Path) -> list[tuple[str | None, ...]]:
         texts = [Columns(present).text(*names) for names in (_NAME, LATITUDE, LONGITUDE, day, _START, _END, _WEEKS)]
         query = f"SELECT {', '.join(texts)} FROM sites WHERE coalesce({', '.join(texts)}) IS NOT NULL"
         rows = space.db.sql(f"{query} LIMIT {MAX_SITES + 1}").fetchall()
-    if rows and fold(rows[-1][0] or "") in _FOOTERS:
+    if rows and fold(rows[-1][0] or "") in FOOTERS:
         rows.pop()
     if not 0 < len(rows) <= MAX_SITES:
         raise InputError(f"{file.name} must have from 1 to {MAX_SITES:,} sites under its header.")
