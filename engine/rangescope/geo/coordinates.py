@@ -5,6 +5,7 @@ import re
 from rangescope.errors import InputError
 from rangescope.geo.sphere import checked_coordinates
 
+ACCOUNTING_NEGATIVE = r"^\(([\d.]+)\)$|^([\d.]+)-$"
 _TOKEN = re.compile(r"[NSEW]|[-+]?\d+(?:\.\d+)?|[-+]?\.\d+")
 _ONLY_COORDINATES = re.compile(r"""[NSEW\d\s.,;:/()\[\]+\-°º˚'"′″’”]*""")
 _DECIMAL_COMMAS = re.compile(r"[^.]*?\d,\d+[^.,]*(?:[\s;/NSEW]|, )[^.,]*\d,\d+[^.,]*")
@@ -37,7 +38,7 @@ def number_in(cell: str) -> float | None:
     """With a decimal point or comma. Spreadsheets also write a negative number in brackets, or with its sign last."""
     plain = cell.strip().replace(",", ".").replace("−", "-")
     try:
-        return float(re.sub(r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2", plain) if plain[-1:] in ")-" else plain)
+        return float(re.sub(ACCOUNTING_NEGATIVE, r"-\1\2", plain) if plain[-1:] in ")-" else plain)
     except ValueError:
         return None
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from rangescope.dates import TIME_PATTERN
+from rangescope.geo.coordinates import ACCOUNTING_NEGATIVE
 from rangescope.surveys.tables import quoted
 
 LATITUDE = ("decimallatitude", "latitude", "lat", "latitudedeg", "latdd")
@@ -32,7 +33,10 @@ class Columns:
         return f"lower({self.text(*names)})"
 
     def number(self, *names: str) -> str:
-        return f"try_cast(translate({self.text(*names)}, ',−', '.-') AS DOUBLE)"
+        """As `geo.coordinates.number_in` reads one."""
+        plain = f"translate({self.text(*names)}, ',−', '.-')"
+        signed = f"regexp_replace({plain}, {quoted(ACCOUNTING_NEGATIVE)}, '-\\1\\2')"
+        return f"coalesce(try_cast({plain} AS DOUBLE), try_cast({signed} AS DOUBLE))"
 
     def is_true(self, name: str) -> str:
         return f"{self.word(name)} IN ('1', '1.0', '1,0', 'true', 't', 'yes', 'y')"

@@ -13,6 +13,7 @@ from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
 from rangescope.models.mitree import paper
 from rangescope.models.mitree.chips import Chips
+from rangescope.name_lists import read_lines
 from rangescope.species import Species
 from rangescope.surveys.formats import Columns
 from rangescope.surveys.observations import Observations, Report
@@ -89,7 +90,7 @@ class SatBird:
         path = next(iter(sorted(self._folder.glob("species_list*.txt"))), None)
         if path is None:
             return tuple(Species(str(index), f"Species {index}", f"Species {index}") for index in range(count))
-        names = [line.strip() for line in path.read_text("utf-8-sig", "replace").splitlines() if line.strip()]
+        names = read_lines(path)
         if len(names) != count:
             raise InputError(f"{path.name} names {len(names)} species, but the targets have {count}.")
         return tuple(Species("", name, name) for name in names)
