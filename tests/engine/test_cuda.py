@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import rasterio
 import torch
+import zarr
 from numpy.testing import assert_allclose
 from tests.support.graphs import random_weights
 
@@ -23,6 +25,8 @@ from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Mitree
+from rangescope_app.worker.handlers import Handlers
+from rangescope_app.worker.messages import ModelRef, OpenModel
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
@@ -117,3 +121,17 @@ def test_mitree_with_its_resnet(kernels):
     chips, weights = Chips(noise, np.full(24, "5")), Mitree(config).state_dict()
     cpu, gpu = (MitreeEvaluator(config, weights, device) for device in DEVICES)
     assert_allclose(gpu.read(gpu.encode_chips(chips)).cpu(), cpu.read(cpu.encode_chips(chips)), atol=1e-4)
+
+
+def test_an_atlas_and_a_raster(starter, on_gpu, tmp_path):
+    birds = list(range(7000, 7100))
+    on_gpu.export_atlas(tmp_path / "a.zarr", birds, EUROPE, mask="none")
+    assert_allclose(zarr.open(tmp_path / "a.zarr", mode="r")["range"][:], starter.range(birds, EUROPE), atol=1e-3)
+    on_gpu.export(tmp_path / "a.tif", "barswa", EUROPE, mask="none")
+    with rasterio.open(tmp_path / "a.tif") as raster:
+        assert_allclose(raster.read(), starter.range("barswa", EUROPE), atol=1e-3)
+
+
+def test_the_window_is_told_the_gpus_name():
+    (opened,) = Handlers("auto").handle(OpenModel(ModelRef("starter", 0)), print)
+    assert opened.device == f"CUDA, {torch.cuda.get_device_name()}"

@@ -47,7 +47,7 @@ _SHOWCASE = (
 class Handlers:
     def __init__(self, device: str) -> None:
         self._tiles = TileCache()
-        self._model: Callable[[m.ModelRef], Model] = lru_cache(4)(lambda ref: open_model(ref.source, device))
+        self._model: Callable[[m.ModelRef], Model] = lru_cache(4)(lambda ref: _open(ref.source, device))
         self._reading = threading.Lock()
 
     def handle(self, request: m.Request, reply: Callable[[object], None]) -> Iterator[object]:
@@ -123,6 +123,13 @@ class Handlers:
         if request.preview and not quick:
             yield from self._tiles.frames(model, layer, request.preview, weeks, land_only)
         yield from self._tiles.frames(model, layer, request.lattice, weeks, land_only)
+
+
+def _open(source: str, device: str) -> Model:
+    model = open_model(source, device)
+    if not model.info.season:
+        model.shrink_blocks()  # a few percent slower, for shorter pauses and less memory
+    return model
 
 
 def _warm_up(model: Model) -> Iterator[None]:

@@ -40,7 +40,8 @@ class SatBird:
         environment = [folder / name for name in ("environmental", "environmental_data")]
         self._environment = next((path for path in environment if path.is_dir()), environment[0])
         listed = [(*row, split) for split in SPLITS for row in self._hotspots(folder / f"{split}_split.csv")]
-        whole = [row for row in listed if None not in row and all(path.is_file() for path in self._files(row[0]))]
+        placed = [row for row in listed if None not in row and abs(row[1]) <= 90 and abs(row[2]) <= 180]
+        whole = [row for row in placed if all(path.is_file() for path in self._files(row[0]))]
         if not whole:
             raise InputError(f"No hotspot of {folder} has coordinates, an image, an environment and a target.")
         self._ids, lat, lon, splits = (np.array(column) for column in zip(*whole, strict=True))
