@@ -18,7 +18,7 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 # June and July, and December and January, named as in the northern hemisphere.
 SEASONS = {"summer": tuple(range(21, 29)), "winter": (45, 46, 47, 48, 1, 2, 3, 4)}
 
-_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:]+)?"
+_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d[\d:.+Z-]*?)?"
 
 When = ArrayLike | dt.date | Iterable[dt.date]
 

@@ -77,3 +77,10 @@ def test_a_column_settles_the_order_of_day_and_month():
     with pytest.raises(InputError, match="01/02/2024 could have its day or its month first"):
         parse_dates(["01/02/2024"])
     assert parse_dates(["2024", "2024-05", "2024-01-01/2024-12-31", "soon"]) == {}
+
+
+@given(st.dates(dt.date(2000, 1, 1), dt.date(2040, 1, 1)), st.integers(0, 500))
+def test_a_span_of_dates_has_the_week_of_each_of_its_days(first, days):
+    dates = [first + dt.timedelta(day) for day in range(days + 1)]
+    assert sorted(choose_weeks(f"{dates[0]}..{dates[-1]}")) == sorted(set(map(week_of, dates)))
+    assert choose_weeks(f"{first}T23:30:00+02:00") == (week_of(first),)

@@ -14,7 +14,7 @@ from rangescope.errors import InputError
 
 T = TypeVar("T")
 
-_MOST_CPU_THREADS = 8  # beyond which larger blocks would no longer stay in cache
+_MOST_CPU_THREADS = 4  # beyond which larger blocks would no longer stay in cache
 _FREE_BYTES_A_VALUE = 256  # a block's few live activations then take about a tenth of the free memory
 _MOST_CUDA_VALUES = 1 << 26
 

@@ -1,7 +1,6 @@
 """A folder with a species list for each row of a table of sites, and an index of them."""
 
 import csv
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -90,11 +89,10 @@ class SiteListsExport(Export):
 
 def _check_ours(folder: Path) -> None:
     """Replacing a folder deletes all that is in it, so it must hold nothing but an earlier run's files."""
-    ours = {INDEX, UNJUDGED, ".DS_Store"}
+    ours = {".DS_Store"}
     if (folder / INDEX).is_file():
         with (folder / INDEX).open(encoding="utf-8", errors="replace", newline="") as index:
-            ours |= {row.get("file") or "" for row in csv.DictReader(index)}
-    found = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - only the names are needed
-    others = [name for name in found if name not in ours or len(ours) == 3]
-    if others:
+            listed = {row["file"] for row in csv.DictReader(index) if row.get("file") and row.get("classifier")}
+        ours |= listed | {INDEX, UNJUDGED} if listed else set()
+    if others := sorted(path.name for path in folder.glob("*") if path.name not in ours):
         raise OutputError(f"{folder} holds other files, such as {others[0]}, so it is not replaced. Name a new folder.")
