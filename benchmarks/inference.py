@@ -1,7 +1,9 @@
 """The library's jobs beside onnxruntime on the same weights. Rates are in cell-weeks, or points, a second."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import count
+from statistics import median
 
 import numpy as np
 import torch
@@ -16,7 +18,7 @@ GRIDS = {
     "large": rangescope.Grid.from_bounds(-125, 15, -65, 55, 0.5),
 }
 POINTS = {"small": 2_000, "large": 20_000}
-PEER_POINTS = 20_480  # the peer's rate does not depend on how many it is given
+PEER_POINTS = 20_000  # the peer's rate does not depend on how many it is given
 THRESHOLD = 0.03
 _NUDGES = count(1)
 
@@ -40,6 +42,10 @@ def ours(job, model, size, species):
         "Richness": lambda: model.richness(cold(grid), THRESHOLD),
         "Scattered points": lambda: model.predict(*scattered(POINTS[size]).T),
     }[job]
+
+
+def first_column(values):
+    return values[:, 0]
 
 
 def alone(job, path, size):
@@ -83,24 +89,25 @@ def measure(name, path, jobs):
     model = rangescope.load(path, "cpu")
     network, samples = peers.plain_network(model), peers.cell_weeks(GRIDS["large"])[::199]
     species = int(model.predict(*samples.T).std(axis=0).argmax())  # one whose error would show
-    whole, cut = peers.Runtime(path.read_bytes()), peers.Runtime(peers.cut_to_one_species(path, species))
+    graphs = path.read_bytes(), peers.cut_to_one_species(path, species)
+    runtimes = [peers.Runtime(graph, tuned=tuned) for graph in graphs for tuned in (False, True)]
     keeps = {"Richness": lambda values: (values >= THRESHOLD).sum(axis=1), "Scattered points": lambda values: values}
     for job, size in ((job, size) for job in jobs for size in GRIDS):
         points = scattered(POINTS[size]) if job == "Scattered points" else peers.cell_weeks(GRIDS[size])
         rows = np.random.default_rng(0).permutation(len(points))[:PEER_POINTS]
         work, keep = ours(job, model, size, species), keeps.get(job, lambda values: values[:, species])
-        rivals = [lambda: whole.run(points[rows], keep)]  # noqa: B023
-        rivals += [lambda: cut.run(points[rows], lambda values: values[:, 0])] * ("species" in job)  # noqa: B023
-        our_time, *their_times = interleaved(work, *rivals)
+        rivals = [partial(runtime.run, points[rows], keep) for runtime in runtimes[:2]]
+        rivals += [partial(runtime.run, points[rows], first_column) for runtime in runtimes[2:] if "species" in job]
+        # Where a job fills much fresh memory, a virtual machine's cost for that varies fivefold, so the best counts.
+        our_time, *their_times = interleaved(work, *rivals, pick=min if job == "Scattered points" else median)
         rate, theirs = len(points) / our_time, [len(rows) / time for time in their_times]
         found = work() if job == "Scattered points" else work().ravel()
         row(
             f"{job}, {name}",
             f"{len(points):,}",
             f"{rate:,.0f}",
-            f"{theirs[0]:,.0f}",
-            f"{rate / theirs[0]:,.1f}x",
-            f"{rate / theirs[1]:,.1f}x" if theirs[1:] else "",
+            f"{theirs[0]:,.0f} / {theirs[1]:,.0f}",
+            *(" / ".join(f"{rate / one:,.1f}x" for one in pair) for pair in (theirs[:2], theirs[2:])),
             gigabytes(peak_memory(alone, job, path, size)),
             error(job, found[rows[:4096]], network, points[rows[:4096]], species),
         )
@@ -110,7 +117,16 @@ def measure(name, path, jobs):
 
 
 def main(march, release):
-    heading("Job", "Size", "Rangescope", "onnxruntime", "Ratio", "To the cut graph", "Peak memory", "Largest error")
+    heading(
+        "Job",
+        "Size",
+        "Rangescope",
+        "onnxruntime: default / tuned",
+        "Ratio",
+        "To the cut graph",
+        "Peak memory",
+        "Largest error",
+    )
     jobs = "One species", "Another species", "Richness", "Scattered points"
     reached = {"March": measure("March", march, jobs)} if march else {}
     reached["release size"] = measure("release size", release, jobs)

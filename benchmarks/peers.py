@@ -1,5 +1,8 @@
 """What an expert would run instead: onnxruntime on the export, or the plain network in PyTorch."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -10,7 +13,7 @@ from benchmarks.timing import seconds
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.network import Geomodel
 
-BATCHES = (64, 128, 256, 512, 1024, 2048, 4096)
+BATCHES = (64, 128, 256, 512, 1024, 2048)
 
 
 def release_size_export(folder):
@@ -31,26 +34,43 @@ def cut_to_one_species(path, species):
 
 
 class Runtime:
-    """onnxruntime at its best batch size."""
+    """onnxruntime at its best batch size: with its default threads, or `tuned` to the better of two other ways."""
 
-    def __init__(self, graph):
-        self._session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
-        points = np.random.default_rng(0).uniform(1, 48, (8192, 3)).astype(np.float32)
+    def __init__(self, graph, *, tuned):
+        cores, points = torch.get_num_threads(), np.random.default_rng(0).uniform(1, 48, (4096, 3)).astype(np.float32)
+        # Threads within a run, and runs at once.
+        ways = [
+            (_session(graph, within), at_once) for within, at_once in ([(cores, 1), (1, cores)] if tuned else [(0, 1)])
+        ]
 
-        def trial(batch):
-            self._batch = batch
-            return min(seconds(lambda: self.run(points, lambda values: values[:, 0])) for _ in range(2))
+        def trial(setting):
+            (self._session, self._at_once), self._batch = setting
+            return seconds(lambda: self.run(points, lambda values: values[:, 0]), rest=0.05)
 
-        self._batch = min(BATCHES, key=trial)
+        settings = list(product(ways, BATCHES))
+        trial(settings[0])
+        trial(min(settings, key=lambda setting: min(trial(setting), trial(setting))))
 
     def run(self, points, keep):
         """`keep` reduces each batch's outputs to what the job wants, which is gathered in one array."""
-        result = None
-        for start in range(0, len(points), self._batch):
-            kept = keep(self._session.run(None, {"input": points[start : start + self._batch]})[0])
-            result = np.empty((len(points), *kept.shape[1:]), kept.dtype) if result is None else result
-            result[start : start + self._batch] = kept
+
+        def kept(start, count):
+            return keep(self._session.run(None, {"input": points[start : start + count]})[0])
+
+        def fill(start):
+            result[start : start + self._batch] = kept(start, self._batch)
+
+        first = kept(0, 1)
+        result = np.empty((len(points), *first.shape[1:]), first.dtype)
+        with ThreadPoolExecutor(self._at_once) as pool:
+            list((pool.map if self._at_once > 1 else map)(fill, range(0, len(points), self._batch)))
         return result
+
+
+def _session(graph, threads):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def plain_network(model):

@@ -9,11 +9,11 @@ import psutil
 import torch
 
 ROUNDS = 4
-_REST = 0.2  # for another runtime's threads to stop spinning
+_REST = 0.1  # for another runtime's threads to stop spinning
 
 
-def seconds(work):
-    time.sleep(_REST)
+def seconds(work, rest=_REST):
+    time.sleep(rest)
     start = time.perf_counter()
     work()
     if torch.cuda.is_initialized():
@@ -21,7 +21,7 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def interleaved(*works, rounds=ROUNDS):
+def interleaved(*works, rounds=ROUNDS, pick=median):
     """The median seconds of each, after one run that loads and compiles what it needs."""
     for work in works:
         work()
@@ -30,7 +30,7 @@ def interleaved(*works, rounds=ROUNDS):
         # Each goes first in turn, since the one that follows inherits memory that is already mapped.
         for work in works[:: -1 if turn % 2 else 1]:
             times[work].append(seconds(work))
-    return [median(times[work]) for work in works]
+    return [pick(times[work]) for work in works]
 
 
 def watched(process, is_running):
