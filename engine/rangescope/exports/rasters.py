@@ -1,5 +1,6 @@
 """Cloud-Optimised GeoTIFFs, written window by window: a file a species, and a band a week."""
 
+import math
 import zlib
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from rasterio._err import CPLE_BaseError
+from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
 from rasterio.transform import from_origin
 from rasterio.windows import Window
@@ -59,7 +61,7 @@ class RasterExport(Export):
 
     def write(self, progress: Progress) -> None:
         count = len(self.paths)
-        with atomic_writes(self.paths, overwrite=self.overwrite) as drafts, rasterio.Env(GDAL_CACHEMAX=200 * 2**20):
+        with atomic_writes(self.paths, overwrite=self.overwrite) as drafts, rasterio.Env(GDAL_CACHEMAX=128 * 2**20):
             try:
                 for start in range(0, count, _FILES_AT_ONCE):
                     end = min(start + _FILES_AT_ONCE, count)
@@ -93,6 +95,11 @@ class RasterExport(Export):
                 for raster, bands, sums in zip(rasters, values, checksums, strict=True):
                     raster.write(bands, window=window)
                     sums.append((window, zlib.crc32(bands.data)))
+            # Band by band, here. The COG driver would make them for all bands at once, in a gigabyte more.
+            halvings = math.ceil(math.log2(max(self._coverage.grid.shape) / _BLOCK))
+            resampling = Resampling.average if self._is_smooth else Resampling.nearest
+            for raster in rasters if halvings > 0 else ():
+                raster.build_overviews([2**level for level in range(1, halvings + 1)], resampling)
         for number, (plain, draft, sums) in enumerate(zip(plains, drafts, checksums, strict=True), 1):
             rasterio.shutil.copy(
                 plain,
@@ -104,7 +111,6 @@ class RasterExport(Export):
                 level=1,
                 bigtiff="if_safer",
                 num_threads="all_cpus",
-                overview_resampling="average" if self._is_smooth else "nearest",
             )
             plain.unlink()
             _verify(draft, sums)
