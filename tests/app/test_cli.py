@@ -84,6 +84,11 @@ def test_bad_input_gets_a_message_and_leaves_no_file(tmp_path, plain_path, argum
     assert [path.name for path in tmp_path.iterdir()] == ["cut.onnx"]
 
 
+def test_an_atlas_says_only_what_it_wrote(tmp_path):
+    result = launch("atlas", "--species", "barswa", "--area", "Lesotho", "--out", "a.zarr", cwd=tmp_path)
+    assert result.stderr.startswith("Wrote a.zarr") and len(result.stderr.splitlines()) == 1
+
+
 def test_a_screenshot_shows_the_finished_view(tmp_path):
     assert launch("view", "--at", 50.83, 12.92, "--screenshot", tmp_path / "view.png").returncode == 0
     with Image.open(tmp_path / "view.png") as picture:

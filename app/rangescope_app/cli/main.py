@@ -52,7 +52,9 @@ def _root(context: typer.Context) -> None:
 
 def main() -> None:
     multiprocessing.freeze_support()
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setLevel(logging.WARNING)  # Dask lowers its own loggers' level, and narrates every connection
+    logging.basicConfig(format="%(message)s", handlers=[handler])
     # Leaving through an exception removes any half-written file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
