@@ -34,7 +34,7 @@ def run(*command, **options):
 def installed(folder, requirement):
     venv.create(folder / "environment", with_pip=True)
     scripts = folder / "environment" / ("Scripts" if os.name == "nt" else "bin")
-    run(scripts / "python", "-m", "pip", "install", "--quiet", f"rangescope[atlas] @ {requirement}")
+    run(scripts / "python", "-m", "pip", "install", "--quiet", requirement)
     return scripts / "rangescope"
 
 
@@ -57,6 +57,8 @@ if __name__ == "__main__":
         program = {"wheel": wheel, "git": git, "frozen": frozen}[sys.argv[1]](Path(scratch))
         bare = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | {"PATH": ""}
         for name, arguments in USES.items():
+            if name == "atlas.zarr" and sys.argv[1] != "frozen":  # last, so that the rest is tried without the extra
+                run(program.with_name("python"), "-m", "pip", "install", "--quiet", "rangescope[atlas]")
             run(program, *arguments, name, cwd=scratch, env=bare)
             assert (Path(scratch) / name).exists(), name
         print(f"The {sys.argv[1]} package works.")
