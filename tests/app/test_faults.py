@@ -113,6 +113,7 @@ def test_switching_models_during_an_export_changes_nothing_in_it(user, tmp_path)
     user.click(dialog.start)
     user.wait(lambda: dialog.job.result)
     user.session.store.update(model="mitree")
+    assert dialog.form.arguments(dialog.output)[0] == "export"  # while no model is open
     user.wait(lambda: not dialog.job.busy and user.session.season)
     with rasterio.open(tmp_path / "a.tif") as raster:
         assert raster.tags()["MODEL"] == "Rangescope starter" and raster.count == 48

@@ -130,6 +130,8 @@ def find_header(path: Path, is_header: Callable[[set[str]], bool]) -> Dialect:
     """If there is none, `skip` is 0."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(islice(iter(lambda: file.readline(100_000), ""), _HEADER_SEARCH_LINES), 1):
+            if "\0" in line:  # UTF-16 or not text, though its letters might still spell a header
+                break
             for delimiter in "\t,;|":
                 columns = next(csv.reader([line], delimiter=delimiter), [])
                 if is_header({column_key(name) for name in columns}):

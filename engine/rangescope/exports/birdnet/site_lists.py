@@ -54,7 +54,8 @@ class SiteListsExport(Export):
             _check_ours(check_writable(target, overwrite=self.overwrite, folder=True))
             replace_folder(draft, target)
         if empty:
-            self.notes.insert(0, f"No list for {counted(len(empty), 'site')} with no species: {some_of(empty)}.")
+            sites = f"{counted(len(empty), 'site')} with no species expected, or not covered"
+            self.notes.insert(0, f"No list for {sites}: {some_of(empty)}.")
 
     def _lists(self, sites: list[Site]) -> Iterator[list[str]]:
         info, (lat, lon) = self._model.info, np.array([(site.lat, site.lon) for site in sites]).T

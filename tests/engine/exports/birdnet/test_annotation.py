@@ -158,6 +158,7 @@ def test_dates_in_recorders_names(date, pattern):
         ('Common name,lat,lon\n"Mallard,50,12\nDog,50,12', "line 2: .*quotation marks"),
         ("Common name,lat,lon,range_score\n", "already has"),
         ("a,b,c\n1,2,3", "not a table of BirdNET's results"),
+        ("Common name,lat,lon\nMallard,50,12".encode("utf-16"), "as UTF-8 text"),
         ("", "not a table of BirdNET's results"),
     ],
 )

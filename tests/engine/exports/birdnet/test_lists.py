@@ -112,7 +112,7 @@ def test_awkward_site_names_and_sites_without_species(starter, tmp_path):
     with (tmp_path / "lists/index.csv").open(encoding="utf-8") as index:
         files = {row["site"]: row["file"] for row in csv.DictReader(index)}
     assert list(files.values()) == ["1-1.txt", "up.txt", "Étang.txt", "étang-2.txt", "NUL_.txt", ""]
-    assert "'=1+1" in files and "No list for 1 site with no species: ice" in str(report)
+    assert "'=1+1" in files and "No list for 1 site with no species expected, or not covered: ice" in str(report)
     starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", overwrite=True)
     (tmp_path / "lists/notes.txt").write_text("mine")
     with pytest.raises(RangescopeError, match=r"other files, such as notes\.txt"):

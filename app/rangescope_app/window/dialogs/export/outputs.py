@@ -80,7 +80,8 @@ _WEEKS_HINT = "22, 1-48, 45-4, summer, year, or 2026-05-01..2026-06-30"
 
 class Form:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        assert session.main.info
+        self._session, self._kinds = session, layer_kinds(session.main.info)
         area, opened = session.state.area, session.area.result
         self._area = {opened.name: area.source or _as_wkt(area.corners)} if area and opened else {}
         self._bounds = {_VIEW: session.viewport.bounds} | ({opened.name: opened.bounds} if opened else {})
@@ -91,10 +92,9 @@ class Form:
 
     def shown(self, output: Output) -> list[str]:
         """The names of the output's fields, less those that mean nothing for the chosen layer."""
-        assert self._session.main.info
         idle, names = set(), output.fields.split()
         if "layer" in names:
-            kind = layer_kinds(self._session.main.info)[[*self.fields["layer"].arguments()[1:], "range"][0]]
+            kind = self._kinds[[*self.fields["layer"].arguments()[1:], "range"][0]]
             idle |= set() if kind.of_species else {"species"}
             idle |= set() if kind.weekly else {"weeks", "week", "summary"}
             if not kind.uses_threshold and output.suffixes not in (suffixes.POLYGONS, suffixes.TABLES):
@@ -110,8 +110,7 @@ class Form:
 
     def _subject(self) -> dict[str, Field]:
         main, state = self._session.main, self._session.state
-        assert main.info
-        layers = {name: kind.title for name, kind in layer_kinds(main.info).items()}
+        layers = {name: kind.title for name, kind in self._kinds.items()}
         hint = 'Names with commas between, a file of names, or "all"'
         return {
             "species": Field(
