@@ -69,6 +69,18 @@ def test_cancelling_or_closing_during_a_download_leaves_nothing(user, releases, 
     assert user.state.model == "starter"
 
 
+def test_switching_models_during_a_download(user, releases):
+    dialog = opened(user)
+    releases.may_finish.clear()
+    user.click(dialog.use)
+    user.wait(lambda: dialog.job.result)
+    user.session.store.update(model="mitree")
+    user.wait(lambda: user.session.season)
+    releases.may_finish.set()
+    user.wait(lambda: user.state.model == NAME)
+    assert shelf.entry(NAME).status == "downloaded"
+
+
 def test_importing_a_good_file_and_a_bad_one(user, releases, plain_path, tmp_path):
     dialog = opened(user)
     (tmp_path / "bad.onnx").write_text("not a model")
