@@ -5,7 +5,6 @@ python -m benchmarks.everyday [WORD]     only the jobs whose name has the word
 
 import datetime as dt
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +16,7 @@ from benchmarks import observations
 from benchmarks.inference import cold
 from benchmarks.timing import gigabytes, heading, interleaved, row, run_command
 from rangescope import Area, Grid, taxonomy
+from rangescope.exports.job import timed
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.species import Species, SpeciesList
 from rangescope.surveys.reading import read_observations
@@ -138,12 +138,6 @@ def world(folder):
     command = "export", "--species", "sp0", "--resolution", 0.05, "--out", folder / "world.tif"
     seconds, peak = run_command(sys.executable, "-m", "rangescope_app", *command, "--model", export_of(folder, 3, 0.05))
     print(f"\nThe world at 0.05 degrees and 48 weeks peaks at {gigabytes(peak)} ({seconds:.0f} s).")
-
-
-def timed(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

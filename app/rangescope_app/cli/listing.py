@@ -22,7 +22,6 @@ from rangescope_app.cli.options import as_table, say
 
 if TYPE_CHECKING:
     from rangescope.api import RangeModel
-    from rangescope.layers.answers import Answer
 
 Format = Literal["table", "csv", "json", "birdnet"]
 _FORMATS: dict[str, Format] = {".csv": "csv", ".json": "json", ".txt": "birdnet"}
@@ -64,14 +63,14 @@ def list_species(
     host, region = host_of(context), area_named(area)
     loaded = host.load(model, device, inputs)
     answer = loaded.within(region).highest if region else loaded.at(lat or 0, lon or 0)
-    _check_covered(loaded, answer, weeks)
+    during = loaded.during(answer, when)
     if chosen_format == "birdnet":
         rules = {"classifier": classifier, "include": include or (), "exclude": exclude or (), "unjudged": unjudged}
         listed = loaded.species_list(answer, when, threshold=threshold, **rules)
         text, count, note = str(listed), len(listed.labels), "\n".join([listed.note, *listed.unjudged * show_unjudged])
     else:
-        answer = answer.during(weeks) if len(weeks) > 1 else answer
         only = weeks[0] if len(weeks) == 1 and not loaded.season else None
+        answer = answer if only else during  # one week's rows still name the best week of the year
         rows = rankings.ranking_rows(loaded.species, answer, only, answer.ranking(only, threshold).tolist(), language)
         place = f"Highest in {region.name}" if region else format_coordinates(lat or 0, lon or 0)
         heading = f"{place} | {_period(loaded, weeks)} | {loaded.card.name}"
@@ -86,13 +85,6 @@ def list_species(
     typer.echo(text, nl=False)
     if note:
         say(note)
-
-
-def _check_covered(model: "RangeModel", answer: "Answer", weeks: tuple[int, ...]) -> None:
-    if model.season and not (answer.covered and (len(weeks) == WEEKS or set(weeks) <= set(choose_weeks(model.season)))):
-        raise InputError(
-            f"Not covered: {model.card.name} knows only {season_label(model.season)}, where its inputs reach."
-        )
 
 
 def _period(model: "RangeModel", weeks: tuple[int, ...]) -> str:

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from rangescope.errors import InputError
-from rangescope.files import check_writable
+from rangescope.files import check_writable, checked_suffix
 from rangescope.geo.projections import ProjectionName
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.weeks import SEASONS, is_year, season_named, to_week
@@ -30,8 +29,8 @@ def view(
     """Open the window: on the last view, or for a screenshot on the default one, changed by these options."""
     if at:
         checked_coordinates(*at)
-    if screenshot and check_writable(screenshot, overwrite=overwrite).suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise InputError(f"A screenshot's name must end in .png or .jpg, and {screenshot.name} does not.")
+    if screenshot:
+        checked_suffix(check_writable(screenshot, overwrite=overwrite), (".png", ".jpg", ".jpeg"), "a screenshot")
     given = {"model": model, "species": species, "layer": layer, "theme": theme, "projection": projection, "place": at}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if is_year(week):

@@ -138,9 +138,15 @@ class Exporter:
 
     def species_list(self, answer: Answer | AreaAnswer, when: When = YEAR, **rules: Any) -> ClassList:
         """A classifier's labels for an answer of `at` or `within`. `rules` takes the fields of `ListRules`."""
-        info, found = self._model.info, answer.highest if isinstance(answer, AreaAnswer) else answer
-        values = found.during(info.weeks_in(when)).at(None)
-        return ClassFilter(info.species, ListRules(**rules)).list_for(values)
+        values = self.during(answer.highest if isinstance(answer, AreaAnswer) else answer, when).at(None)
+        return ClassFilter(self._model.info.species, ListRules(**rules)).list_for(values)
+
+    def during(self, answer: Answer, when: When) -> Answer:
+        """An answer whose "year" is only these weeks. Refuses a place or time that the model does not cover."""
+        info = self._model.info
+        if not answer.covered:
+            raise InputError(f"Not covered: the inputs of {info.card.name} do not reach there.")
+        return answer.during(info.weeks_in(when))
 
     def export_site_lists(
         self,

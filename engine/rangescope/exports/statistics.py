@@ -14,6 +14,7 @@ from rangescope.exports.job import Estimate, Export, Progress, counted, part_of,
 from rangescope.exports.suffixes import TABLES, kind_of
 from rangescope.files import AnyPath, atomic_write
 from rangescope.geo.areas import Area
+from rangescope.geo.grid import check_degrees
 from rangescope.geo.land import distance_km
 from rangescope.layers.catalogue import Mask, check_threshold
 from rangescope.layers.readout import point_values
@@ -50,8 +51,8 @@ class StatisticsExport(Export):
             raise InputError(f"The {layer.name} layer holds classes, which have no mean. Choose range.")
         if not regions:
             raise InputError("No region was given. Name one, or give a file of polygons.")
-        if resolution is not None and not 0 < resolution <= 90:
-            raise InputError(f"The resolution {resolution:g} must be above 0 and at most 90 degrees.")
+        if resolution is not None:
+            check_degrees(resolution)
         self._model, self._selection, self._regions, self._threshold = model, selection, regions, threshold
         self._resolution, self._mask = resolution, mask
         self._finest = _FINEST_SEASONAL_DEGREES if model.info.season else _FINEST_DEGREES

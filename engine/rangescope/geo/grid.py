@@ -41,8 +41,7 @@ class Grid:
         west, south, east, north = checked_box(west, south, east, north)
         if not _is_degrees(crs):
             return cls._projected((west, south, east, north), resolution, crs)
-        if not 0 < resolution <= 90:
-            raise InputError(f"The resolution {resolution:g} must be above 0 and at most 90 degrees.")
+        check_degrees(resolution)
         _check_size(east - west, north - south, resolution, "degrees")
 
         def cells(extent: float, room: float) -> int:
@@ -144,6 +143,11 @@ class Grid:
                 west, north = self.west + column * self.resolution, self.north - row * self.resolution
                 rows, columns = min(side, self.rows - row), min(side, self.columns - column)
                 yield row, column, replace(self, west=west, north=north, rows=rows, columns=columns)
+
+
+def check_degrees(resolution: float) -> None:
+    if not 0 < resolution <= 90:
+        raise InputError(f"The resolution {resolution:g} must be above 0 and at most 90 degrees.")
 
 
 def default_resolution(crs: str) -> float:

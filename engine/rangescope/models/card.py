@@ -80,6 +80,10 @@ class ModelInfo:
             self.check_covers(chosen)
         return self.weeks if self.season else chosen
 
+    def span(self, weeks: tuple[int, ...]) -> tuple[int, ...]:
+        """`weeks_in` for one of many rows: outside a seasonal model's season, the row gets NaN instead of an error."""
+        return self.weeks if len(weeks) == len(ALL_WEEKS) else weeks
+
     def covers(self, week: ArrayLike) -> Flags:
         return np.isin(week, SEASONS[self.season] if self.season else ALL_WEEKS)
 

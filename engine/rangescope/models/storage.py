@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from rangescope.errors import ModelError
-from rangescope.files import AnyPath, atomic_write
+from rangescope.files import AnyPath, atomic_write, checked_suffix
 from rangescope.models.card import Card, Feature, ModelInfo
 from rangescope.models.catalogue import OWN_SUFFIX
 from rangescope.models.geomodel.config import GeomodelConfig
@@ -37,8 +37,7 @@ class _Header(_Versioned):
 
 
 def check_model_name(path: AnyPath) -> None:
-    if Path(path).suffix.lower() != OWN_SUFFIX:
-        raise ModelError(f"A model's file name must end in {OWN_SUFFIX}, and {Path(path).name} does not.")
+    checked_suffix(path, (OWN_SUFFIX,), "a model")
 
 
 def save_model(model: Model, path: AnyPath, *, overwrite: bool = False) -> None:

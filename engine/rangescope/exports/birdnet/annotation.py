@@ -20,7 +20,6 @@ from rangescope.layers.catalogue import check_threshold
 from rangescope.layers.points import paired_values
 from rangescope.models.model import Model
 from rangescope.species import Species, parse_label
-from rangescope.weeks import WEEKS
 
 STATUSES = ("expected", "unlikely", "not in model", "not covered")
 _HEADER, _OTHER = -1, -2  # in place of a name's number, for rows that are no detection
@@ -145,7 +144,7 @@ class AnnotationExport(Export):
         species = np.array([row for one in matches for row in one.rows], dtype=np.int64)
         species = species[(np.cumsum(parts) - parts)[name[owners]] + within]
         lat, lon = np.array([place for place, _ in spots]).reshape(-1, 2).T
-        spans = [info.weeks if len(weeks) == WEEKS else weeks for _, weeks in spots]
+        spans = [info.span(weeks) for _, weeks in spots]
         scores = np.full(len(pairs), np.nan, dtype=np.float32)
         np.fmax.at(scores, owners, paired_values(self._model, lat, lon, spans, spot[owners], species, progress))
         return scores[inverse]

@@ -59,8 +59,7 @@ class SiteListsExport(Export):
 
     def _lists(self, sites: list[Site]) -> Iterator[list[str]]:
         info, (lat, lon) = self._model.info, np.array([(site.lat, site.lon) for site in sites]).T
-        # Outside its season a seasonal model gives NaN, and so no list.
-        spans = [info.weeks if info.season and len(site.weeks) == WEEKS else site.weeks for site in sites]
+        spans = [info.span(site.weeks) for site in sites]
         return map(
             self._filter.labels_for, highest_in_spans(self._model, lat, lon, spans, self._filter.rules.threshold)
         )

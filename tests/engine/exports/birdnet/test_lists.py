@@ -147,3 +147,9 @@ def test_bad_sites(tmp_path, row, cause):
     (tmp_path / "sites.csv").write_text(f"site,lat,lon,start,end\n{row}")
     with pytest.raises(InputError, match=cause):
         read_sites(tmp_path / "sites.csv")
+
+
+@pytest.mark.parametrize(("lat", "lon", "when"), [(50, 12, "year"), (40, -80, "winter")])
+def test_beyond_a_models_reach_is_not_called_empty(mitree, lat, lon, when):
+    with pytest.raises(InputError, match="Not covered"):
+        listed(mitree, lat, lon, when)
