@@ -8,10 +8,10 @@ import torch
 import rangescope
 from benchmarks.timing import heading, interleaved, row, seconds
 from rangescope.models.mitree import paper
-from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Mitree
+from rangescope.models.rasters.chips import Chips
 
 STEPS = {"cpu": 0.125, "cuda": 0.05}
 BATCHES = {"cpu": (32, 64, 128, 256, 512), "cuda": (512, 2048, 8192)}

@@ -12,17 +12,17 @@ from rangescope.files import AnyPath
 from rangescope.geo.grid import Grid
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.layers import points, regional
-from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputStory
+from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputExplanation
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
-from rangescope.layers.inputs import input_story
-from rangescope.layers.kept import KeptLatents
+from rangescope.layers.inputs import explain_inputs
+from rangescope.layers.latent_cache import LatentCache
 from rangescope.layers.readout import grid_values
 from rangescope.layers.selection import Selection, SpeciesName, SpeciesNames, Summary, is_many
 from rangescope.layers.steps import finish
-from rangescope.models.catalogue import STARTER
 from rangescope.models.geomodel.config import Film
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.models.storage import save_model
 from rangescope.weeks import SEASONS, When, is_year, season_named, to_weeks
 
@@ -46,7 +46,7 @@ class RangeModel(Exporter):
     """A species is a common name, scientific name, code, index or `Species`. Arrays are float32 numpy."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._kept = model, KeptLatents()
+        self._model, self._kept = model, LatentCache()
         self.species, self.card, self.features = model.info.species, model.info.card, model.info.features
         self.has_habitat_head, self.season = model.info.has_habitat_head, model.info.season
         self.device = model.evaluator.device.type
@@ -71,10 +71,10 @@ class RangeModel(Exporter):
             raise InputError("The gate differs from week to week, so it has no value for the year. Give a week.")
         return points.explain(self._model, *_points(lat, lon, when))
 
-    def explain_inputs(self, lat: float, lon: float, species: SpeciesName) -> InputStory:
+    def explain_inputs(self, lat: float, lon: float, species: SpeciesName) -> InputExplanation:
         """For a MiTREE: what it read at a place, and how far each input moved the species' value."""
         checked_coordinates(lat, lon)
-        return input_story(self._model, lat, lon, self.species.index(species))
+        return explain_inputs(self._model, lat, lon, self.species.index(species))
 
     def at(self, lat: float, lon: float) -> Answer:
         """Every species through the year at one place, ready to rank."""

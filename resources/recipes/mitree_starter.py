@@ -13,13 +13,13 @@ from mitree_study import TEST_BLOCKS
 from rangescope import taxonomy
 from rangescope.layers import effort
 from rangescope.models.card import Card
-from rangescope.models.catalogue import SHARE_ALIKE, SHIPPED
-from rangescope.models.mitree.inputs import Inputs
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
+from rangescope.models.rasters.sources import Inputs
+from rangescope.models.registry.catalogue import SHARE_ALIKE, SHIPPED
 from rangescope.models.storage import in_half_precision, save_model
 from rangescope.species import Species, SpeciesList
-from rangescope.surveys.observations import Observations, Report, species_of
+from rangescope.surveys.observations import Observations, ReadingReport, species_of
 from rangescope.surveys.scoring import score_values, site_values
 from rangescope.surveys.sites import Sites, batches, read_sites, sites_of
 from rangescope.surveys.split import SpatialSplit
@@ -73,7 +73,7 @@ def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> Sites:
             if len(parts) != 1:  # split since, or unknown to the teacher and left to the routes
                 columns[:, column] = values[:, parts].amax(dim=1) if parts else 0
         rates[rows] = effort.corrected(columns, effort.reporting_effort(values)).cpu().numpy()
-    report = Report("the geomodel", "predictions", len(lat))
+    report = ReadingReport("the geomodel", "predictions", len(lat))
     seen = Observations.of_season(tuple(species), lat, lon, rates * (rates > 1e-3), "summer", report)
     return sites_of(seen, SpatialSplit(share=0), inputs)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from sources import CACHE
 
 from rangescope.downloads.files import resnet_weights
-from rangescope.models.mitree.inputs import Inputs
 from rangescope.models.mitree.paper import CLIMATE_UNITS
+from rangescope.models.rasters.sources import Inputs
 from rangescope.surveys.scoring import score_values, site_values
 from rangescope.surveys.sites import Sites, read_sites
 from rangescope.surveys.split import SpatialSplit

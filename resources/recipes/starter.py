@@ -19,10 +19,10 @@ from sources import CACHE
 from rangescope import taxonomy
 from rangescope.geo.land import distance_km
 from rangescope.models.card import Card
-from rangescope.models.catalogue import SHARE_ALIKE, STARTER
-from rangescope.models.catalogue import SHIPPED as SHIPPED_MODELS
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
+from rangescope.models.registry.catalogue import SHARE_ALIKE, STARTER
+from rangescope.models.registry.catalogue import SHIPPED as SHIPPED_MODELS
 from rangescope.models.storage import in_half_precision, save_model
 from rangescope.species import Species, SpeciesList
 from rangescope.surveys.observations import Observations
@@ -31,7 +31,7 @@ from rangescope.surveys.scoring import score
 from rangescope.surveys.split import SpatialSplit
 from rangescope.training.environment import SHIPPED, read_environment
 from rangescope.training.geomodel import GeomodelTraining
-from rangescope.training.loop import Progress
+from rangescope.training.loop import TrainingProgress
 from rangescope.training.settings import Settings
 from rangescope.training.teachers import Teacher
 
@@ -123,7 +123,7 @@ def train(run: GeomodelTraining, name: str) -> Model:
     """Or open the result of an earlier call, so that measuring again needs no training."""
     result, checkpoint = (CACHE / f"{name}-{run.identity[:12]}{suffix}" for suffix in (".safetensors", ".checkpoint"))
 
-    def report(now: Progress) -> None:
+    def report(now: TrainingProgress) -> None:
         if now.validated:
             print(f"{name}: step {now.step:,} of {now.steps:,}, loss {now.loss:.5f}", flush=True)
 

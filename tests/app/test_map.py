@@ -80,7 +80,7 @@ def test_a_species_own_scale_and_its_range(user):
     user.press(Key.Key_S)
     user.wait(lambda: user.map.scene.caption.scale)
     assert user.map.scene.caption.scale.high == pytest.approx(
-        max(user.session.main.stronghold.result.value, 0.001), rel=0.06
+        max(user.session.main.range_core.result.value, 0.001), rel=0.06
     )
 
 

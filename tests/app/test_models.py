@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from typer.testing import CliRunner
 
-from rangescope.models import shelf
+from rangescope.models.registry import listing
 from rangescope_app.cli.main import app
 from rangescope_app.window import storage
 from rangescope_app.window.dialogs.models import ModelsDialog
@@ -22,7 +22,7 @@ def test_the_command_shows_size_and_licence_before_it_downloads(releases, plain_
     assert "not downloaded, recommended" in models("list").output and "Apache-2.0" in models("show", NAME).output
     declined = models("download", answer="n\n")
     assert "MB from github.com" in declined.output and "Apache-2.0" in declined.output and not releases.asked
-    assert models("download", answer="y\n").exit_code == 0 and shelf.entry(NAME).is_ready
+    assert models("download", answer="y\n").exit_code == 0 and listing.entry(NAME).is_ready
     assert "--model mine" in models("import", plain_path, "--name", "mine").output
     assert models("remove", "mine", answer="n\n").exit_code == 1 and "mine" in models().output
     assert models("remove", "mine", "--yes").exit_code == 0 and "mine" not in models().output
@@ -52,7 +52,7 @@ def test_the_first_launch_offers_the_official_model_once_and_the_choice_is_remem
 
     dialog = opened(again)
     again.click(dialog.remove)
-    assert again.state.model == "starter" and not shelf.entry(NAME).is_ready
+    assert again.state.model == "starter" and not listing.entry(NAME).is_ready
     again.window.mention_the_official_model()
     assert not again.window.banner.isVisible()
 
@@ -78,7 +78,7 @@ def test_switching_models_during_a_download(user, releases):
     user.wait(lambda: user.session.season)
     releases.may_finish.set()
     user.wait(lambda: user.state.model == NAME)
-    assert shelf.entry(NAME).status == "downloaded"
+    assert listing.entry(NAME).status == "downloaded"
 
 
 def test_importing_a_good_file_and_a_bad_one(user, releases, plain_path, tmp_path):

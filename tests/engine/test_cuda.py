@@ -15,16 +15,16 @@ from rangescope import Grid
 from rangescope.geo.viewport import Camera, Viewport
 from rangescope.layers import points
 from rangescope.layers.catalogue import KINDS, Layer
-from rangescope.layers.habitat import habitat_story
+from rangescope.layers.habitat import explain_habitat
 from rangescope.layers.tiles import TileCache
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.kernels import tensor_cores
 from rangescope.models.mitree import paper
-from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Mitree
+from rangescope.models.rasters.chips import Chips
 from rangescope_app.worker.handlers import Handlers
 from rangescope_app.worker.messages import ModelRef, OpenModel
 
@@ -68,7 +68,7 @@ def test_points_and_areas(starter, on_gpu):
     pairs = np.arange(len(lat)), np.arange(len(lat)) * 7
     for answer in (
         lambda model: model.within(area).mean.values,
-        lambda model: habitat_story(model._model, 50, 12, 7000).pushes,
+        lambda model: explain_habitat(model._model, 50, 12, 7000).pushes,
         lambda model: points.paired_values(model._model, lat, lon, spans, *pairs, lambda _: None),
     ):
         assert_allclose(answer(on_gpu), answer(starter), atol=1e-3)

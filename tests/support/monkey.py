@@ -67,7 +67,7 @@ class Monkey:
         """Once at rest: what is wrong with the maps or the list, or None."""
         window, session = self.window, self.session
         window.playback.set_playing(False)
-        waiting = session.place, session.area, session.in_area, *(side.stronghold for side in session.sides)
+        waiting = session.place, session.area, session.in_area, *(side.range_core for side in session.sides)
         wait_until(lambda: session.picture_ready and window.sidebar.settled and not window.maps.basemaps.busy
                    and not any(query.busy for query in waiting))  # fmt: skip
         window.maps.repaint()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from rangescope.models import catalogue
+from rangescope.models.registry import catalogue
 
 
 class _Handler(BaseHTTPRequestHandler):

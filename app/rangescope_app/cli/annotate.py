@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope_app.cli import list_options as lists
 from rangescope_app.cli import options
 from rangescope_app.cli.host import host_of

@@ -9,7 +9,7 @@ import typer
 from rangescope.errors import InputError
 from rangescope.files import check_writable
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.surveys.split import SpatialSplit
 from rangescope.training.settings import BASELINES
 from rangescope_app.cli import options
@@ -47,9 +47,9 @@ def evaluate(
 
     from rangescope.exports.site_maps import check_map_name, write_site_map
     from rangescope.exports.tables import as_delimited
-    from rangescope.models.mitree.inputs import Inputs
     from rangescope.models.opening import open_model
-    from rangescope.surveys.comparison import Comparison
+    from rangescope.models.rasters.sources import Inputs
+    from rangescope.surveys.comparison import ModelComparison
     from rangescope.surveys.satbird import is_satbird
     from rangescope.surveys.scoring import site_values
     from rangescope.surveys.sites import read_sites
@@ -70,7 +70,7 @@ def evaluate(
     for name in baseline or []:
         pretrained = announced_resnet(resnet_weights) if name == "resnet" else None
         values[f"{name} baseline"] = predict_baseline(name, sites, resnet_epochs, pretrained, device)
-    comparison = Comparison(sites, values, threshold, min_sites)
+    comparison = ModelComparison(sites, values, threshold, min_sites)
     scores = next(iter(comparison.scores.values()))
     say_unmatched(scores.unmatched)
     missed = scores.not_covered + sites.not_covered

@@ -8,7 +8,7 @@ import typer
 from rangescope.exports.suffixes import POLYGONS, RASTERS, kind_of
 from rangescope.geo.sphere import DEGREES
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.name_lists import listed_names
 from rangescope_app.cli import map_options as maps
 from rangescope_app.cli import options

@@ -8,7 +8,7 @@ import typer
 from rangescope.geo.projections import ProjectionName
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD
 from rangescope.layers.colours import ColourMap
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.name_lists import listed_names
 from rangescope.taxonomy import ENGLISH
 from rangescope_app.cli import map_options as maps

@@ -22,7 +22,7 @@ def inputs(
     if bool(sites) == bool(area):
         raise InputError("Give either --sites or --area.")
 
-    from rangescope.downloads.inputs import Plan, Services
+    from rangescope.downloads.predictors import Plan, Services
     from rangescope.downloads.sentinel import PROVIDERS
     from rangescope.geo.areas import Area
     from rangescope.surveys.reading import read_places

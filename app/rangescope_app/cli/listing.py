@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from rangescope.birdnet.classifier import BIRDNET
 from rangescope.errors import InputError
 from rangescope.exports import rankings
-from rangescope.exports.birdnet.classifier import BIRDNET
 from rangescope.exports.job import TextExport, counted
 from rangescope.geo.sphere import checked_coordinates, format_coordinates
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold, format_value
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.taxonomy import ENGLISH
 from rangescope.weeks import WEEKS, YEAR, choose_weeks, period_label, season_label, week_label, week_span
 from rangescope_app.cli import list_options as lists

@@ -7,8 +7,8 @@ import typer
 
 from rangescope.errors import InputError
 from rangescope.exports.job import size_text
-from rangescope.models import catalogue
-from rangescope.models.catalogue import RECOMMENDED, STARTER
+from rangescope.models.registry import catalogue
+from rangescope.models.registry.catalogue import RECOMMENDED, STARTER
 from rangescope_app.cli.host import host_of
 from rangescope_app.cli.options import DeviceOption, ModelOption, OverwriteOption, YesOption, as_table, confirm, say
 
@@ -28,7 +28,7 @@ def _root(context: typer.Context) -> None:
 @app.command("list")
 def list_models() -> None:
     """Print the models that --model takes by name, and those that can be downloaded."""
-    from rangescope.models import shelf
+    from rangescope.models.registry import listing
 
     rows = [
         (
@@ -38,7 +38,7 @@ def list_models() -> None:
             size_text(one.size),
             one.card.licence,
         )
-        for one in shelf.entries()
+        for one in listing.entries()
     ]
     typer.echo(as_table([("Name", "Status", "Species", "Size", "Licence"), *rows]))
 
@@ -76,11 +76,11 @@ def download(
     context: typer.Context, name: Annotated[str, typer.Argument()] = RECOMMENDED, yes: YesOption = False
 ) -> None:
     """Fetch an official BirdNET Geomodel, and check it against its published hash."""
-    from rangescope.models import shelf
+    from rangescope.models.registry import listing
 
     if not (release := catalogue.RELEASES.get(name)):
         raise InputError(f"There is no release {name!r}. Choose from: {', '.join(catalogue.RELEASES)}.")
-    if not shelf.entry(name).is_ready:
+    if not listing.entry(name).is_ready:
         say(f"{release.card.name}: {release.species:,} species, {size_text(release.size)} from github.com.")
         say(f"Licence: {release.card.licence}. {release.card.credit}.")
         confirm("Download it?", yes)
@@ -108,11 +108,11 @@ def import_file(
 @app.command()
 def remove(name: str, yes: YesOption = False) -> None:
     """Delete Rangescope's copy of a downloaded or imported model."""
-    from rangescope.models import shelf
+    from rangescope.models.registry import listing
 
     if name in catalogue.added_names() and name not in catalogue.RELEASES:
         confirm(f"Remove {name}? It can come back only from the file that you imported.", yes)
-    shelf.remove(name)
+    listing.remove(name)
     say(f"Removed {name}.")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.name_lists import listed_names
 from rangescope_app.cli import map_options as maps
 from rangescope_app.cli import options

@@ -64,7 +64,7 @@ def mitree(
     if needs_pointer:
         check_writable(beside, overwrite=overwrite)
 
-    from rangescope.models.mitree.inputs import Inputs
+    from rangescope.models.rasters.sources import Inputs
     from rangescope.models.storage import check_model_name, save_model
     from rangescope.surveys.sites import read_sites
     from rangescope.training.mitree import MitreeTraining

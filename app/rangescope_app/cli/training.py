@@ -14,7 +14,7 @@ from rangescope_app.cli import options
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from rangescope.training.loop import Progress
+    from rangescope.training.loop import TrainingProgress
 
 
 def checkpoint_for(out: Path, resume: bool, overwrite: bool) -> Path:
@@ -33,13 +33,13 @@ def announced_resnet(source: str) -> "dict[str, Tensor] | None":
 
 
 @contextmanager
-def reporter() -> "Iterator[Callable[[Progress], None]]":
+def reporter() -> "Iterator[Callable[[TrainingProgress], None]]":
     """A bar in a terminal, and a line after each validation, so that a log shows the time left too."""
     first: list[tuple[int, float]] = []
     with options.progress_bar() as bar:
         task = bar.add_task("Training")
 
-        def report(now: "Progress") -> None:
+        def report(now: "TrainingProgress") -> None:
             bar.update(task, completed=now.step, total=now.steps, description=f"Loss {now.loss:.5f}")
             if not first:
                 first.append((now.step, time.monotonic()))

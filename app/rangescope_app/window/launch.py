@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
 from rangescope.layers.catalogue import KINDS
-from rangescope.models.catalogue import STARTER, is_name
+from rangescope.models.registry.catalogue import STARTER, is_name
 from rangescope_app.window.requirements import check_qt
 from rangescope_app.worker.process import WorkerProcess
 from rangescope_resources import FOLDER

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from rangescope.errors import RangescopeError
-from rangescope.models import catalogue
+from rangescope.models.registry import catalogue
 from rangescope_app.window import storage, theme
 from rangescope_app.window.actions import Actions
 from rangescope_app.window.commands import Commands

@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject
 
 from rangescope.geo.places import Place
 from rangescope.geo.viewport import WHOLE_WORLD
-from rangescope.layers.answers import Stronghold
+from rangescope.layers.answers import RangeCore
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.session import Session
-from rangescope_app.worker.messages import AreaRef, FindStronghold
+from rangescope_app.worker.messages import AreaRef, FindRangeCore
 
 _TOWN_ZOOM = 88
 
@@ -19,7 +19,7 @@ class Navigator(QObject):
         super().__init__(session)
         self._session = session
         self._awaited_area: AreaRef | None = None
-        self._range: Query[Stronghold] = Query(session.jobs, "range to frame")
+        self._range: Query[RangeCore] = Query(session.jobs, "range to frame")
         self._range.answered.connect(self._on_range)
         session.changed.connect(self._frame_awaited_area)
 
@@ -40,7 +40,7 @@ class Navigator(QObject):
         side = self._session.main
         self._range.ask(None)
         if side.ref and side.species is not None:
-            self._range.ask(FindStronghold(side.ref, side.species))
+            self._range.ask(FindRangeCore(side.ref, side.species))
 
     def show_world(self) -> None:
         self._session.store.update(camera=replace(self._session.state.camera, zoom=WHOLE_WORLD))
@@ -59,7 +59,7 @@ class Navigator(QObject):
             west, south, east, north = session.area.result.bounds
             self._frame(west, south, east + 360 * (east < west), north)
 
-    def _on_range(self, found: Stronghold) -> None:
+    def _on_range(self, found: RangeCore) -> None:
         self._frame(*found.bounds)
 
     def _frame(self, west: float, south: float, east: float, north: float) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from rangescope.errors import RangescopeError
 from rangescope.geo import vector_files
 from rangescope.layers.catalogue import layer_kinds
-from rangescope.models import catalogue
+from rangescope.models.registry import catalogue
 from rangescope_app.window import storage
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.navigation import Navigator

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from rangescope.arrays import Floats
 from rangescope.errors import RangescopeError
 from rangescope.geo.viewport import Viewport
-from rangescope.layers.answers import Answer, AreaAnswer, HabitatStory, InputStory, Stronghold
+from rangescope.layers.answers import Answer, AreaAnswer, HabitatExplanation, InputExplanation, RangeCore
 from rangescope.layers.catalogue import KINDS, NOT_COVERED, Layer
 from rangescope.models.card import ModelInfo
-from rangescope.models.catalogue import path_of
+from rangescope.models.registry.catalogue import path_of
 from rangescope.species import Species
 from rangescope_app.window.feed import Feed
 from rangescope_app.window.jobs import Jobs, Query
@@ -39,9 +39,9 @@ class Side(QObject):
         self.problem: str | None = None  # why there is nothing to map
         self.opening: Query[m.OpenedModel] = Query(jobs, f"{name} model")
         self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
-        self.stronghold: Query[Stronghold] = Query(jobs, f"{name} stronghold")
+        self.range_core: Query[RangeCore] = Query(jobs, f"{name} range_core")
         self.feed = Feed(jobs, name)
-        for part in (self.opening, self.finding, self.stronghold, self.feed):
+        for part in (self.opening, self.finding, self.range_core, self.feed):
             part.changed.connect(self.changed)
 
     @property
@@ -60,7 +60,7 @@ class Side(QObject):
         self.species = self._find(species)
         self.subject, self.problem = self._subject(state, week)
         ref = self.ref if state.species_scale else None
-        self.stronghold.ask(m.FindStronghold(ref, self.species) if ref and self.species is not None else None)
+        self.range_core.ask(m.FindRangeCore(ref, self.species) if ref and self.species is not None else None)
 
     def _find(self, name: str) -> int | None:
         exact = self.info.species.row_of(name) if self.info else None
@@ -90,8 +90,8 @@ class Session(QObject):
         self.sides = Side(jobs, "first"), Side(jobs, "second")
         self.main = self.sides[0]
         self.place: Query[m.PlaceAnswer] = Query(jobs, "place")
-        self.habitat: Query[HabitatStory] = Query(jobs, "habitat")
-        self.inputs: Query[InputStory] = Query(jobs, "inputs")
+        self.habitat: Query[HabitatExplanation] = Query(jobs, "habitat")
+        self.inputs: Query[InputExplanation] = Query(jobs, "inputs")
         self.area: Query[m.OpenedArea] = Query(jobs, "area")
         self.in_area: Query[AreaAnswer] = Query(jobs, "in area")
         self.occupancy: Query[Floats] = Query(jobs, "occupancy")

@@ -10,7 +10,7 @@ from rangescope.geo.sphere import checked_coordinates
 from rangescope.geo.viewport import Camera
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, Mask
 from rangescope.layers.colours import ColourMap
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.taxonomy import ENGLISH, LANGUAGES
 from rangescope_app.worker.messages import AreaRef
 

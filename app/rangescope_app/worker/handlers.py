@@ -16,8 +16,8 @@ from rangescope.geo.places import Place, describe_place, find_places
 from rangescope.geo.sphere import format_coordinates
 from rangescope.layers import points, regional
 from rangescope.layers.catalogue import Layer
-from rangescope.layers.habitat import habitat_story
-from rangescope.layers.inputs import input_story
+from rangescope.layers.habitat import explain_habitat
+from rangescope.layers.inputs import explain_inputs
 from rangescope.layers.readout import point_values
 from rangescope.layers.selection import Selection
 from rangescope.layers.tiles import TileCache
@@ -72,13 +72,13 @@ class Handlers:
             case m.Probe(subjects, lat, lon):
                 yield [_probe(self._model(one.model), one.layer, lat, lon) for one in subjects]
             case m.AskHabitat(ref, lat, lon, species):
-                yield habitat_story(self._model(ref), lat, lon, species)
+                yield explain_habitat(self._model(ref), lat, lon, species)
             case m.AskInputs(ref, lat, lon, species):
-                yield input_story(self._model(ref), lat, lon, species)
+                yield explain_inputs(self._model(ref), lat, lon, species)
             case m.AskPlace(ref, lat, lon):
                 yield m.PlaceAnswer(points.answer_at(self._model(ref), lat, lon), describe_place(lat, lon))
-            case m.FindStronghold(ref, species):
-                yield (yield from regional.stronghold(self._model(ref), species))
+            case m.FindRangeCore(ref, species):
+                yield (yield from regional.range_core(self._model(ref), species))
             case m.OpenArea(source):
                 area = _area(source)
                 yield m.OpenedArea(area.name, area.km2, area.bounds, area.outline())

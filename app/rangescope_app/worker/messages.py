@@ -10,7 +10,7 @@ from rangescope.geo.packed import Runs
 from rangescope.layers.answers import Answer
 from rangescope.layers.catalogue import Layer
 from rangescope.models.card import ModelInfo
-from rangescope.models.catalogue import Release
+from rangescope.models.registry.catalogue import Release
 from rangescope.species import Species
 
 
@@ -142,7 +142,7 @@ class AskInputs(AskPlace):
 
 
 @dataclass(frozen=True)
-class FindStronghold(Request):
+class FindRangeCore(Request):
     urgency = Urgency.PICTURE
     model: ModelRef
     species: int

@@ -7,12 +7,12 @@ from pathlib import Path
 from rangescope.downloads.files import fetch
 from rangescope.errors import InputError, OutputError
 from rangescope.files import AnyPath, atomic_write, blamed_on, safe_name, scratch_beside
-from rangescope.models import catalogue
-from rangescope.models.catalogue import Release
 from rangescope.models.geomodel.config import Film
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
+from rangescope.models.registry import catalogue
+from rangescope.models.registry.catalogue import Release
 from rangescope.models.storage import save_model
 
 

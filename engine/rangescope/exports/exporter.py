@@ -178,9 +178,9 @@ class Exporter:
         dry_run: bool = False,
     ) -> Report:
         """Copy BirdNET's results with `range_score` and `range_status` added. A place or time is for every row."""
+        from rangescope.birdnet.recordings import Given
+        from rangescope.birdnet.sites import read_sites
         from rangescope.exports.birdnet.annotation import AnnotationExport
-        from rangescope.exports.birdnet.recordings import Given
-        from rangescope.exports.birdnet.sites import read_sites
 
         if (lat is None) != (lon is None):
             raise InputError("Give both a latitude and a longitude, or neither.")

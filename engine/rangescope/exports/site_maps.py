@@ -11,7 +11,7 @@ from rangescope.files import AnyPath, atomic_write, checked_suffix
 from rangescope.geo.inks import INKS
 from rangescope.geo.sphere import narrowest_box
 from rangescope.layers.colours import DIVERGING, ColourScale, plain_scale
-from rangescope.surveys.comparison import Comparison
+from rangescope.surveys.comparison import ModelComparison
 
 _WIDTH, _HEIGHT, _HEADER = 1200, 680, 70
 
@@ -20,7 +20,7 @@ def check_map_name(path: AnyPath) -> None:
     checked_suffix(path, STILLS, "the map")
 
 
-def write_site_map(comparison: Comparison, path: AnyPath, *, overwrite: bool = False) -> None:
+def write_site_map(comparison: ModelComparison, path: AnyPath, *, overwrite: bool = False) -> None:
     """The first model's top-k at each site; under it, for each of the others, where the first beats it."""
     check_map_name(path)
     (name, top_k), *others = comparison.site_top_k.items()
@@ -36,7 +36,7 @@ def write_site_map(comparison: Comparison, path: AnyPath, *, overwrite: bool = F
         page.figure.savefig(draft, dpi=100)
 
 
-def _draw(page: Page, top: float, comparison: Comparison, title: str, values: Floats, scale: ColourScale) -> None:
+def _draw(page: Page, top: float, comparison: ModelComparison, title: str, values: Floats, scale: ColourScale) -> None:
     page.text(20, top + 44, title, 22, room=_WIDTH - 360)
     page.legend(_WIDTH - 320, top + 6, scale)
     view = FigureStyle().viewport(narrowest_box(comparison.lat, comparison.lon, margin=0.5), _WIDTH, _HEIGHT)

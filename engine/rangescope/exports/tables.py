@@ -58,7 +58,7 @@ def _inert(cell: object) -> object:
 def _to_parquet(source: Path, target: Path, types: Mapping[str, str], tags: Mapping[str, str]) -> None:
     import duckdb
 
-    from rangescope.surveys.tables import literal_path, quoted
+    from rangescope.tables.reading import literal_path, quoted
 
     def struct(fields: Mapping[str, str]) -> str:
         return "{" + ", ".join(f"{quoted(name)}: {quoted(text)}" for name, text in fields.items()) + "}"

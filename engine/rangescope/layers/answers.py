@@ -16,7 +16,7 @@ from rangescope.weeks import WEEKS
 _STAY_SHARE = 0.25
 
 
-class Standing(NamedTuple):
+class SpeciesRank(NamedTuple):
     value: float
     rank: int
     best_week: int
@@ -71,9 +71,9 @@ class Answer:
         ranks[self.ranking(week, 0)] = np.arange(1, len(ranks) + 1)
         return ranks
 
-    def standing(self, species: int, week: int | None) -> Standing:
+    def standing(self, species: int, week: int | None) -> SpeciesRank:
         value, rank = float(self.at(week)[species]), int(self.ranks(week)[species])
-        return Standing(value, rank, int(self.best_weeks[species]), float(self._highest[species]))
+        return SpeciesRank(value, rank, int(self.best_weeks[species]), float(self._highest[species]))
 
     def stays(self, species: int, threshold: float) -> list[tuple[int, int]]:
         """The first and last week of each stay, which may run over New Year. A resident has the one stay (1, 48)."""
@@ -115,7 +115,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class HabitatStory:
+class HabitatExplanation:
     """One species at one place, through the year."""
 
     gate: Floats  # [48]
@@ -127,7 +127,7 @@ class HabitatStory:
 
 
 @dataclass(frozen=True)
-class InputStory:
+class InputExplanation:
     """What a MiTREE read at one place, and what each input did for one species."""
 
     shapes: tuple[RasterShape, ...]
@@ -137,7 +137,7 @@ class InputStory:
     moves: dict[str, float]  # for each input: the value, less what it is with that input's tokens blanked
 
 
-class Stronghold(NamedTuple):
+class RangeCore(NamedTuple):
     """Where and when a species' value is highest, and a box around most of its range (east may pass 180)."""
 
     value: float

@@ -10,7 +10,7 @@ from rangescope.arrays import Floats
 from rangescope.errors import ModelError
 from rangescope.geo.land import distance_km
 from rangescope.geo.sphere import even_points
-from rangescope.layers.answers import HabitatStory
+from rangescope.layers.answers import HabitatExplanation
 from rangescope.layers.catalogue import NO_HABITAT_HEAD
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.kernels.operations import output_rows
@@ -39,7 +39,7 @@ def real_environment(model: Model, latents: Tensor) -> Tensor:
     return torch.addcmul(mean, model.evaluator.parts(latents).environment, spread).clamp(low, high)
 
 
-def habitat_story(model: Model, lat: float, lon: float, species: int) -> HabitatStory:
+def explain_habitat(model: Model, lat: float, lon: float, species: int) -> HabitatExplanation:
     evaluator, row = gated_evaluator(model), model.indices([species])
     latents = model.year_latents(lat, lon)
     heads = evaluator.heads(latents, row)
@@ -47,7 +47,7 @@ def habitat_story(model: Model, lat: float, lon: float, species: int) -> Habitat
     curves = heads.gate, heads.direct_logits.sigmoid(), heads.habitat_logits.sigmoid(), heads.logits.sigmoid()
     gate, direct, habitat, result = (curve[:, 0].cpu().numpy() for curve in curves)
     pushes = _pushes(model, evaluator.parts(latents).environment, row)
-    return HabitatStory(
+    return HabitatExplanation(
         gate, direct, habitat, result, real_environment(model, latents).cpu().numpy(), pushes.cpu().numpy()
     )
 

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 
 from rangescope.errors import InputError, ModelError
-from rangescope.layers.answers import InputStory
+from rangescope.layers.answers import InputExplanation
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Model
 
 
-def input_story(model: Model, lat: float, lon: float, species: int) -> InputStory:
+def explain_inputs(model: Model, lat: float, lon: float, species: int) -> InputExplanation:
     evaluator = model.evaluator
     if not isinstance(evaluator, MitreeEvaluator) or evaluator.config.stacked:
         raise ModelError(f"{model.info.card.name} is not a MiTREE, so it has no inputs to show.")
@@ -22,7 +22,7 @@ def input_story(model: Model, lat: float, lon: float, species: int) -> InputStor
     kept = 1 - torch.eye(len(names) + 1, device=evaluator.device)[:, 1:]
     latents = evaluator.encode_chips(chips[np.zeros(len(kept), dtype=int)], kept)
     value, *without = evaluator.read(latents, model.indices([species]))[:, 0].tolist()
-    return InputStory(
+    return InputExplanation(
         evaluator.config.rasters,
         {name: raster[0] for name, raster in chips.rasters.items()},
         "" if chips.ecoregions is None else source.ecoregion_name(str(chips.ecoregions[0])),

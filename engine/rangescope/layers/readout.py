@@ -13,7 +13,7 @@ from rangescope.layers import effort
 from rangescope.layers.candidates import candidates
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.habitat import gated_evaluator, real_environment
-from rangescope.layers.kept import KeptLatents
+from rangescope.layers.latent_cache import LatentCache
 from rangescope.layers.selection import Selection
 from rangescope.models.devices import on_host
 from rangescope.models.model import Encoder, Model
@@ -109,7 +109,7 @@ def grid_values(
     grid: Grid,
     wanted: Flags | None = None,
     on_block: OnBlock = lambda _: None,
-    kept: KeptLatents | None = None,
+    kept: LatentCache | None = None,
 ) -> Floats:
     """[layers, bands, rows, columns]. NaN off the edge of the world, and where a cell is not `wanted`."""
     cells = np.arange(grid.size) if wanted is None else np.flatnonzero(wanted)

@@ -10,7 +10,7 @@ from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.land import distance_km
 from rangescope.geo.sphere import even_points, narrowest_box, wrap_longitude
-from rangescope.layers.answers import Answer, AreaAnswer, Stronghold
+from rangescope.layers.answers import Answer, AreaAnswer, RangeCore
 from rangescope.layers.catalogue import KINDS, Layer
 from rangescope.layers.readout import encoder_of, value_blocks
 from rangescope.layers.selection import Selection
@@ -57,7 +57,7 @@ def occupied_km2(model: Model, cells: Cells, species: int, threshold: float) -> 
     return np.where(np.isnan(values).all(axis=1), np.nan, (values >= threshold) @ km2)
 
 
-def stronghold(model: Model, species: int) -> Steps[Stronghold]:
+def range_core(model: Model, species: int) -> Steps[RangeCore]:
     """Found by an even survey of the globe, then a climb from its best points, so it may miss a tiny range."""
     lat, lon = even_points(_SURVEY_POINTS)
     if not model.info.species[species].is_seabird:
@@ -79,7 +79,7 @@ def stronghold(model: Model, species: int) -> Steps[Stronghold]:
     core = surveyed >= heights[best] / 4
     bounds = narrowest_box(np.append(lat[core], best_lat[best]), np.append(lon[core], best_lon[best]), margin=3)
     week = weeks[int(year[:, best].argmax())]
-    return Stronghold(float(heights[best]), float(best_lat[best]), float(best_lon[best]), week, bounds)
+    return RangeCore(float(heights[best]), float(best_lat[best]), float(best_lon[best]), week, bounds)
 
 
 def _species_values(model: Model, species: int, lat: Floats, lon: Floats, weeks: tuple[int, ...]) -> Steps[Floats]:

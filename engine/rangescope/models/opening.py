@@ -6,7 +6,7 @@ import torch
 
 from rangescope.errors import ModelError
 from rangescope.files import AnyPath
-from rangescope.models import catalogue, storage
+from rangescope.models import storage
 from rangescope.models.card import Feature, ModelInfo
 from rangescope.models.devices import choose_device
 from rangescope.models.geomodel.config import Film
@@ -14,6 +14,7 @@ from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.labels import find_labels, read_labels
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Evaluator, Model
+from rangescope.models.registry import catalogue
 from rangescope.species import SpeciesList
 
 MAX_BYTES = 2_000_000_000
@@ -45,7 +46,7 @@ def open_model(
     except OSError as error:
         raise ModelError(f"Cannot open the model {path}: {error.strerror or error}.") from error
     if isinstance(model.evaluator, MitreeEvaluator) and (inputs := inputs or _inputs_beside(path)):
-        from rangescope.models.mitree.inputs import Inputs
+        from rangescope.models.rasters.sources import Inputs
 
         model.evaluator.source = Inputs.fitting(inputs, model.evaluator.config)
     return model

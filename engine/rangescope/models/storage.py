@@ -12,13 +12,13 @@ from safetensors.torch import save
 from rangescope.errors import ModelError
 from rangescope.files import AnyPath, atomic_write, checked_suffix
 from rangescope.models.card import Card, Feature, ModelInfo
-from rangescope.models.catalogue import OWN_SUFFIX
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Evaluator, Model
-from rangescope.models.shelf import HEADER_KEY
+from rangescope.models.registry.catalogue import OWN_SUFFIX
+from rangescope.models.registry.listing import HEADER_KEY
 from rangescope.species import Species, SpeciesList
 
 FORMAT_VERSION = 1

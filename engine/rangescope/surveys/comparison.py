@@ -15,7 +15,7 @@ Row = dict[str, Any]
 FIGURES = ("mae", "mse", "top_10", "top_30", "top_k", "mean_auc", "precision", "recall")
 
 
-class Comparison:
+class ModelComparison:
     def __init__(self, sites: Sites, values: Mapping[str, Floats], threshold: float, min_sites: int) -> None:
         """Each of `values` is [test sites, the survey's species], as `site_values` gives it."""
         if not len(sites.test):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rangescope.dates import TIME_PATTERN
 from rangescope.geo.coordinates import ACCOUNTING_NEGATIVE
-from rangescope.surveys.tables import quoted
+from rangescope.tables.reading import quoted
 
 LATITUDE = ("decimallatitude", "latitude", "lat", "latitudedeg", "latdd")
 LONGITUDE = ("decimallongitude", "longitude", "lon", "lng", "long", "longitudedeg", "londd", "longdd")

@@ -9,7 +9,7 @@ import shapely
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.sphere import unit_vectors
-from rangescope.surveys.tables import Workspace
+from rangescope.tables.reading import Workspace
 from rangescope.weeks import ALL_WEEKS
 
 WEEK_COLUMNS = [f"week{week}" for week in ALL_WEEKS]

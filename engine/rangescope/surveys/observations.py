@@ -12,7 +12,7 @@ from rangescope.weeks import SEASONS, WEEKS
 
 
 @dataclass(frozen=True)
-class Report:
+class ReadingReport:
     """What became of a file's rows."""
 
     name: str
@@ -43,11 +43,11 @@ class Observations:
     starts: Integers
     found: Integers
     rates: Floats
-    report: Report
+    report: ReadingReport
 
     @classmethod
     def of_season(
-        cls, species: tuple[Species, ...], lat: Floats, lon: Floats, rates: Floats, season: str, report: Report
+        cls, species: tuple[Species, ...], lat: Floats, lon: Floats, rates: Floats, season: str, report: ReadingReport
     ) -> Self:
         """From a whole table of rates [sites, species]."""
         (sites, found), weeks = np.nonzero(rates), SEASONS[season]

@@ -13,8 +13,8 @@ from rangescope.geo.coordinates import place_from_cells
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.species import Species
 from rangescope.surveys import formats, h3
-from rangescope.surveys.observations import Observations, Report
-from rangescope.surveys.tables import Workspace, workspace
+from rangescope.surveys.observations import Observations, ReadingReport
+from rangescope.tables.reading import Workspace, workspace
 from rangescope.weeks import SEASONS, week_of
 
 CELL_DEGREES = 0.1
@@ -107,20 +107,24 @@ def _stage_periods(space: Workspace, visits: str) -> None:
         )
 
 
-def _report(space: Workspace, name: str, kind: str) -> Report:
+def _report(space: Workspace, name: str, kind: str) -> ReadingReport:
     counts = dict(
         space.db.sql("""
             SELECT coalesce(problem, CASE WHEN first_week IS NULL THEN 'without a usable date or season'
                 WHEN name = '' THEN 'not identified to species' END) AS reason, count(*) AS n
             FROM all_records LEFT JOIN periods USING (period) GROUP BY reason ORDER BY n DESC, reason""").fetchall()
     )
-    report = Report(name, kind, sum(counts.values()), {reason: count for reason, count in counts.items() if reason})
+    report = ReadingReport(
+        name, kind, sum(counts.values()), {reason: count for reason, count in counts.items() if reason}
+    )
     if None not in counts:
         raise InputError(f"Nothing can be used from {report}.")
     return report
 
 
-def _summed(space: Workspace, report: Report, *, visits: str, site: str, rate: str, absence: str) -> Observations:
+def _summed(
+    space: Workspace, report: ReadingReport, *, visits: str, site: str, rate: str, absence: str
+) -> Observations:
     """`visits` names the view whose rows make the sites; the others are SQL for a site's key and its figures."""
     visit_count = "count(DISTINCT hash(visit))" if visits == "checklists" else "1"
     space.db.execute(f"""

@@ -12,12 +12,12 @@ from rasterio.windows import Window
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
 from rangescope.models.mitree import paper
-from rangescope.models.mitree.chips import Chips
+from rangescope.models.rasters.chips import Chips
 from rangescope.name_lists import read_lines
 from rangescope.species import Species
 from rangescope.surveys.formats import Columns
-from rangescope.surveys.observations import Observations, Report
-from rangescope.surveys.tables import workspace
+from rangescope.surveys.observations import Observations, ReadingReport
+from rangescope.tables.reading import workspace
 from rangescope.weeks import SEASONS
 
 SPLITS = ("train", "valid", "test")
@@ -48,7 +48,7 @@ class SatBird:
         self.splits = {name: np.flatnonzero(splits == name) for name in SPLITS}
         rates = self._rates()
         skipped = {"without coordinates or files": len(listed) - len(whole)} if len(whole) < len(listed) else {}
-        report = Report(folder.resolve().name, f"SatBird {season}", len(listed), skipped)
+        report = ReadingReport(folder.resolve().name, f"SatBird {season}", len(listed), skipped)
         self.observations = Observations.of_season(self._species(rates.shape[1]), lat, lon, rates, season, report)
 
     def cut(self, sites: Integers) -> Chips:

@@ -9,9 +9,9 @@ import torch
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.errors import InputError
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
-from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Model
+from rangescope.models.rasters.chips import Chips
 from rangescope.species import Species
 from rangescope.surveys.observations import Observations
 

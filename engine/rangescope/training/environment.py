@@ -20,7 +20,7 @@ from rangescope.files import AnyPath
 from rangescope.geo.land import WORLD, distance_map
 from rangescope.models.card import Feature
 from rangescope.surveys import h3
-from rangescope.surveys.tables import workspace
+from rangescope.tables.reading import workspace
 from rangescope_resources import FOLDER
 
 SHIPPED = "shipped"

@@ -23,7 +23,7 @@ from rangescope.species import SpeciesList
 from rangescope.surveys.observations import Observations, species_of
 from rangescope.training.environment import Environment
 from rangescope.training.examples import GROUP_SIZE, Examples, Source, favouring_the_top
-from rangescope.training.loop import Progress, Schedule, fit
+from rangescope.training.loop import Schedule, TrainingProgress, fit
 from rangescope.training.observed import Observed
 from rangescope.training.settings import Settings
 from rangescope.training.teachers import Teacher, Teachers
@@ -77,7 +77,7 @@ class GeomodelTraining:
         name: str,
         checkpoint: Path | None = None,
         resume: bool = False,
-        report: Callable[[Progress], None] = lambda _: None,
+        report: Callable[[TrainingProgress], None] = lambda _: None,
     ) -> Model:
         loss = fit(self, Schedule(self.settings.steps), self.settings.seed, checkpoint, resume, report)
         info = ModelInfo(self._card(name, loss), self.species, self.environment.features, self.settings.habitat_head)

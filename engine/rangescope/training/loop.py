@@ -48,7 +48,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Progress:
+class TrainingProgress:
     step: int
     steps: int
     loss: float
@@ -57,7 +57,12 @@ class Progress:
 
 
 def fit(
-    task: Task, schedule: Schedule, seed: int, checkpoint: Path | None, resume: bool, report: Callable[[Progress], None]
+    task: Task,
+    schedule: Schedule,
+    seed: int,
+    checkpoint: Path | None,
+    resume: bool,
+    report: Callable[[TrainingProgress], None],
 ) -> float | None:
     """Train, leave the network with the weights that validated best, and give their validation loss.
 
@@ -80,7 +85,7 @@ def fit(
         if checkpoint and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(checkpoint, task, optimisers, state)
             saved_at = time.monotonic()
-        report(Progress(state["step"], steps, loss, state["latest_loss"], validated))
+        report(TrainingProgress(state["step"], steps, loss, state["latest_loss"], validated))
     if state["best_weights"]:
         task.network.load_state_dict(state["best_weights"])
     best_loss: float | None = state["best_loss"]

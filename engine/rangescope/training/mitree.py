@@ -24,7 +24,7 @@ from rangescope.models.mitree.network import IMAGE_FEATURES, Mitree, ResNetEmbed
 from rangescope.models.model import Model
 from rangescope.surveys.observations import species_of
 from rangescope.surveys.sites import Sites, batches
-from rangescope.training.loop import Progress, Schedule, fit
+from rangescope.training.loop import Schedule, TrainingProgress, fit
 from rangescope.training.settings import MitreeSettings
 
 # A frozen ResNet gives each site the same 2,048 numbers every time, by which the site would be learned by heart.
@@ -69,7 +69,7 @@ class MitreeTraining:
         name: str,
         checkpoint: Path | None = None,
         resume: bool = False,
-        report: Callable[[Progress], None] = lambda _: None,
+        report: Callable[[TrainingProgress], None] = lambda _: None,
     ) -> Model:
         settings = self.settings
         steps = settings.epochs * math.ceil(len(self._train) / settings.batch_size)

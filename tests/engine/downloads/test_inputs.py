@@ -19,11 +19,11 @@ from rasterio.warp import transform
 from tests.support.landscape import write_raster, write_regions
 
 from rangescope import Area, InputError, RangescopeError
-from rangescope.downloads.inputs import Plan, Services
+from rangescope.downloads.predictors import Plan, Services
 from rangescope.downloads.sentinel import PROVIDERS
 from rangescope.models.mitree import paper
 from rangescope.models.mitree.config import MitreeConfig
-from rangescope.models.mitree.inputs import Inputs
+from rangescope.models.rasters.sources import Inputs
 
 ARIZONA = 36.6812, -111.5481
 SITE = tuple(np.array([degrees]) for degrees in ARIZONA)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import rangescope
 from rangescope import ModelError, RangescopeError
 from rangescope.downloads.models import download_model, import_model
-from rangescope.models import catalogue, shelf
+from rangescope.models.registry import catalogue, listing
 
 NAME = "birdnet-3.0.4"
 
@@ -27,15 +27,15 @@ def test_the_catalogue_agrees_with_the_published_sizes_and_hashes(shared):
 def test_a_download_opens_by_name_until_it_is_removed(releases, release_path):
     with pytest.raises(ModelError, match=f"rangescope models download {NAME}"):
         rangescope.load(NAME)
-    assert shelf.entry(NAME).status == "not downloaded" and not releases.asked
+    assert listing.entry(NAME).status == "not downloaded" and not releases.asked
     shares = []
     download_model(releases.release, shares.append)
     assert shares == sorted(shares) and len(shares) > 100 and shares[-1] == 1
     model = rangescope.load(NAME)
-    assert (model.card.licence, len(model.species), shelf.entry(NAME).status) == ("Apache-2.0", 14_082, "downloaded")
+    assert (model.card.licence, len(model.species), listing.entry(NAME).status) == ("Apache-2.0", 14_082, "downloaded")
     assert_array_equal(model.predict(50, 12, 22), rangescope.load(release_path).predict(50, 12, 22))
-    shelf.remove(NAME)
-    assert shelf.entry(NAME).status == "not downloaded"
+    listing.remove(NAME)
+    assert listing.entry(NAME).status == "not downloaded"
 
 
 @pytest.mark.parametrize(
@@ -53,13 +53,13 @@ def test_a_failed_download_leaves_nothing_and_can_be_repeated(releases, models_f
         download_model(release)
     assert not any(models_folder.iterdir())
     releases.fault = None
-    assert shelf.entry(download_model(releases.release)).is_ready
+    assert listing.entry(download_model(releases.release)).is_ready
 
 
 def test_a_copy_that_goes_bad_is_shown_as_damaged(releases):
     catalogue.added_path(NAME).write_bytes(b"\0" * 100)
-    assert shelf.entry(NAME).status == "damaged"
-    assert shelf.entry(download_model(releases.release)).status == "downloaded"
+    assert listing.entry(NAME).status == "damaged"
+    assert listing.entry(download_model(releases.release)).status == "downloaded"
 
 
 def test_importing(releases, release_path, plain_path, mitree):
@@ -70,7 +70,7 @@ def test_importing(releases, release_path, plain_path, mitree):
             import_model(plain_path, name)
     import_model(catalogue.SHIPPED["mitree"], "mine")
     assert_allclose(rangescope.load("mine", "cpu").predict(40, -80, "summer"), mitree.predict(40, -80, "summer"))
-    shelf.remove("model")
+    listing.remove("model")
     assert plain_path.exists() and catalogue.added_names() == [NAME, "mine"]
     with pytest.raises(ModelError, match="built in"):
-        shelf.remove("starter")
+        listing.remove("starter")

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 
 from rangescope import Area, Grid
 from rangescope.layers.answers import Answer
-from rangescope.layers.habitat import habitat_story, reference_places
-from rangescope.layers.regional import stronghold
+from rangescope.layers.habitat import explain_habitat, reference_places
+from rangescope.layers.regional import range_core
 from rangescope.layers.steps import finish
 
 
@@ -47,7 +47,7 @@ def test_an_area_against_a_fine_grid(starter):
 
 def test_pushes_account_for_the_habitat_logit(starter, starter_model):
     index = starter.species.index("Clark's Nutcracker")
-    story = habitat_story(starter_model, 44, -110, index)
+    story = explain_habitat(starter_model, 44, -110, index)
     here = starter.explain(44, -110, np.arange(1, 49))
     elsewhere = starter.explain(*reference_places(), 22).habitat_logits[:, index].mean()
     assert_allclose(story.pushes.sum(axis=1), here.habitat_logits[:, index] - elsewhere, rtol=0.35)
@@ -56,7 +56,7 @@ def test_pushes_account_for_the_habitat_logit(starter, starter_model):
 
 
 @pytest.mark.parametrize(("species", "lat", "lon"), [("Tui", -40, 175), ("Taiwan Barbet", 24, 121)])
-def test_the_stronghold_of_an_endemic(starter, starter_model, species, lat, lon):
-    found = finish(stronghold(starter_model, starter.species.index(species)))
+def test_the_range_core_of_an_endemic(starter, starter_model, species, lat, lon):
+    found = finish(range_core(starter_model, starter.species.index(species)))
     assert found[1:3] == pytest.approx((lat, lon), abs=8) and found.value > 0.5
     assert found.bounds[0] < lon < found.bounds[2] < found.bounds[0] + 40

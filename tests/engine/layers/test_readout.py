@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import rangescope
 from rangescope import Grid, ModelError
-from rangescope.layers import kept
+from rangescope.layers import latent_cache
 
 GRID = Grid.from_bounds(-100, 10, -70, 45, 2.5)
 
@@ -55,7 +55,7 @@ def test_another_species_on_the_same_grid_is_not_encoded_again(model, starter, m
         mallard[9].ravel(), starter.predict(*GRID.centres(), 10)[:, starter.species.index("Mallard")], atol=1e-4
     )
     assert_allclose(model.range("Mallard", GRID, "10-12"), mallard[9:12], atol=1e-5)
-    monkeypatch.setattr(kept, "MAX_BYTES", 1000)
+    monkeypatch.setattr(latent_cache, "MAX_BYTES", 1000)
     for _ in range(2):
         model.range("Mallard", GRID, 5)
     assert sum(encoded) == 4 * GRID.size

@@ -8,7 +8,7 @@ from tests.support.landscape import DESCRIPTION, TO_UTM, write_satbird
 
 from rangescope import InputError
 from rangescope.models.mitree.config import MitreeConfig
-from rangescope.models.mitree.inputs import Inputs
+from rangescope.models.rasters.sources import Inputs
 from rangescope.surveys.satbird import SatBird
 
 GEOD = pyproj.Geod(ellps="WGS84")

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 import rangescope
 from rangescope import Area, Grid, InputError, ModelError
-from rangescope.models.catalogue import SHIPPED
-from rangescope.models.mitree.inputs import Inputs
+from rangescope.models.rasters.sources import Inputs
+from rangescope.models.registry.catalogue import SHIPPED
 from rangescope.models.storage import save_model
 from rangescope.surveys.scoring import score_values, site_values
 from rangescope.surveys.sites import read_sites

@@ -8,11 +8,11 @@ from torch import nn
 
 from rangescope.models.kernels import onednn
 from rangescope.models.mitree import paper
-from rangescope.models.mitree.chips import Chips
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import Block, Mitree, PatchEmbedding, positions
 from rangescope.models.mitree.resnet import ResNetTrunk
+from rangescope.models.rasters.chips import Chips
 
 RASTERS = tuple(
     replace(one, mean=(0.0,) * len(one.channels), spread=(1.0,) * len(one.channels)) for one in paper.SHAPES.values()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rangescope import taxonomy
-from rangescope.models.catalogue import SHIPPED
+from rangescope.models.registry.catalogue import SHIPPED
 
 
 def value(model, species, lat, lon, week):

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from rangescope.species import Species
-from rangescope.surveys.observations import Observations, Report
+from rangescope.surveys.observations import Observations, ReadingReport
 from rangescope.surveys.reading import read_observations
 from rangescope.surveys.scoring import auc, score, score_values, top_overlap
 
@@ -57,7 +57,7 @@ def test_satbirds_own_figures(shared):
         mask = np.array(case.get("range_mask", 1))
         rates, values = (np.array(case[name], dtype=np.float32) * mask for name in ("target", "pred"))
         species, nowhere = (Species("", "", ""),) * rates.shape[1], np.zeros(len(rates))
-        seen = Observations.of_season(species, nowhere, nowhere, rates, "summer", Report("", "", 0))
+        seen = Observations.of_season(species, nowhere, nowhere, rates, "summer", ReadingReport("", "", 0))
         scores = score_values(values, seen, np.arange(len(rates)))
         for theirs, ours in {"mae": "mae", "mse": "mse", "top10": "top_10", "top30": "top_30", "topk": "top_k"}.items():
             expected, actual = case["expected"][theirs], getattr(scores, ours)

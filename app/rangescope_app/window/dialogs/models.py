@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 
 from rangescope.errors import RangescopeError
 from rangescope.exports.job import size_text
-from rangescope.models import catalogue, shelf
+from rangescope.models.registry import catalogue, listing
 from rangescope_app.window.dialogs.reading import ReadingPane
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.state import Store
@@ -30,7 +30,7 @@ class ModelsDialog(QDialog):
     def __init__(self, parent: QWidget, store: Store, job: Query[float | str], first: str) -> None:
         """`job` answers with the share done, and at last with the model's name."""
         super().__init__(parent)
-        self._store, self.job, self._entries = store, job, list[shelf.Entry]()
+        self._store, self.job, self._entries = store, job, list[listing.Entry]()
         self.names, self.card, self.progress, self.message = (
             QListWidget(),
             ReadingPane(),
@@ -54,7 +54,7 @@ class ModelsDialog(QDialog):
         self.names.setFocus()
 
     @property
-    def entry(self) -> shelf.Entry:
+    def entry(self) -> listing.Entry:
         return self._entries[max(self.names.currentRow(), 0)]
 
     def import_file(self, path: str) -> None:
@@ -87,7 +87,7 @@ class ModelsDialog(QDialog):
 
     def _fill(self, name: str) -> None:
         self.names.clear()
-        self._entries = shelf.entries()
+        self._entries = listing.entries()
         for one in self._entries:
             status = "in use" if one.name == self._store.state.model else one.status
             self.names.addItem(
@@ -130,7 +130,7 @@ class ModelsDialog(QDialog):
         ):
             return
         try:
-            shelf.remove(name)
+            listing.remove(name)
         except RangescopeError as error:
             self.message.setText(str(error))
             self.message.show()

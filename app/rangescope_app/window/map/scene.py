@@ -67,12 +67,12 @@ def own_ceiling(session: Session, side: Side) -> float | None:
     """The value at the top of the colours; None while it is being searched for."""
     if not (session.state.species_scale and session.state.layer in ("range", "year")) or session.shows_difference:
         return 1.0
-    found = side.stronghold.result
+    found = side.range_core.result
     return max(float(f"{found.value:.2g}"), _LOWEST_CEILING) if found else None
 
 
 def _message(side: Side) -> str:
-    if failure := side.feed.failure or side.stronghold.failure:
+    if failure := side.feed.failure or side.range_core.failure:
         return f"This map could not be computed. {failure.message}"
     return side.problem or ("" if side.info else "Opening the model…")
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
 
-from rangescope.models.catalogue import RELEASES
+from rangescope.models.registry.catalogue import RELEASES
 from rangescope.species import Species
 from rangescope.weeks import season_label, week_label
 from rangescope_app.window.panels.search import SearchBox

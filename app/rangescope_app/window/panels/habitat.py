@@ -5,10 +5,10 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QScrollArea, QVBoxLayout, QWidget
 
-from rangescope.layers.answers import HabitatStory
+from rangescope.layers.answers import HabitatExplanation
 from rangescope.layers.catalogue import FEATURE_PREFIX, NO_HABITAT_HEAD, format_value
 from rangescope.models.card import Feature
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.weeks import week_label
 from rangescope_app.window.painting import CENTRE, RIGHT, draw_text, fill_rounded
 from rangescope_app.window.panels.chart import Curve, YearChart
@@ -124,7 +124,7 @@ class _Blend(_LayerRows):
             )
         )
 
-    def show_week(self, story: HabitatStory, week: int, theme: Theme) -> None:
+    def show_week(self, story: HabitatExplanation, week: int, theme: Theme) -> None:
         gate, direct, habitat, result = (
             float(one[week - 1]) for one in (story.gate, story.direct, story.habitat, story.result)
         )
@@ -164,7 +164,7 @@ class _Features(_LayerRows):
             )
         )
 
-    def show_week(self, story: HabitatStory, week: int, theme: Theme, features: tuple[Feature, ...]) -> None:
+    def show_week(self, story: HabitatExplanation, week: int, theme: Theme, features: tuple[Feature, ...]) -> None:
         # Ordered by the whole year, so that rows keep their places as the weeks play.
         order = np.argsort(-story.pushes.mean(axis=0)).tolist()
         values, pushes = story.environment[week - 1].tolist(), story.pushes[week - 1].tolist()

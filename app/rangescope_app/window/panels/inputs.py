@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
 
 from rangescope.arrays import Floats
-from rangescope.layers.answers import InputStory
+from rangescope.layers.answers import InputExplanation
 from rangescope.layers.catalogue import format_value
 from rangescope.models.mitree.config import IMAGE
 from rangescope_app.window.painting import RIGHT, draw_text, fill_rounded
@@ -58,7 +58,7 @@ class _Sheet(QWidget):
             tip("Inputs overlap in what they tell, so the bars need not add up. Values are the chip's mean.")
         )
 
-    def show_story(self, story: InputStory, theme: Theme) -> None:
+    def show_story(self, story: InputExplanation, theme: Theme) -> None:
         self._theme, self.moves = theme, story.moves
         self.chip = _picture(story.chips[IMAGE]) if IMAGE in story.chips else QImage()
         self.lines = [("Ecoregion", None), (story.ecoregion, "")] if story.ecoregion else []

@@ -11,10 +11,10 @@ import torch
 
 from rangescope.exports.atlas.store import Layout
 from rangescope.exports.coverage import Coverage, Part
-from rangescope.models.catalogue import OWN_SUFFIX
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
+from rangescope.models.registry.catalogue import OWN_SUFFIX
 from rangescope.models.storage import serialised
 from rangescope_resources import FOLDER
 

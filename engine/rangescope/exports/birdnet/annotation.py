@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from rangescope.arrays import Floats, Integers
+from rangescope.birdnet.classifier import Match, completed, match_classes
+from rangescope.birdnet.recordings import Circumstances, Given, Locator, Place, Setting
+from rangescope.birdnet.results import CIRCUMSTANCES, NAMES, NEW_COLUMNS, ResultTable
 from rangescope.errors import InputError
-from rangescope.exports.birdnet.classifier import Match, completed, match_classes
-from rangescope.exports.birdnet.recordings import Circumstances, Given, Locator, Place, Setting
-from rangescope.exports.birdnet.results import CIRCUMSTANCES, NAMES, NEW_COLUMNS, ResultTable
 from rangescope.exports.job import Estimate, Export, Progress, counted, part_of, some_of
 from rangescope.files import AnyPath, atomic_write
 from rangescope.layers.catalogue import check_threshold

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from rangescope.arrays import Flags, Floats
+from rangescope.birdnet.classifier import BIRDNET, Classifier, match_classes
 from rangescope.errors import InputError
-from rangescope.exports.birdnet.classifier import BIRDNET, Classifier, match_classes
 from rangescope.exports.job import Report, TextExport, counted, some_of
 from rangescope.files import AnyPath
 from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from rangescope.birdnet.sites import Site, read_recorder_sites
 from rangescope.errors import InputError, OutputError
 from rangescope.exports.birdnet.lists import EMPTY_MEANS_ALL, ClassFilter, ListRules
-from rangescope.exports.birdnet.sites import Site, read_sites
 from rangescope.exports.job import Estimate, Export, Progress, counted, some_of, terms, timed
 from rangescope.exports.tables import Row, write_table
 from rangescope.files import AnyPath, check_writable, distinct_names, replace_folder, scratch_beside
@@ -24,7 +24,11 @@ class SiteListsExport(Export):
     def __init__(self, model: Model, table: AnyPath, rules: ListRules, folder: AnyPath, overwrite: bool) -> None:
         super().__init__([Path(folder).absolute()], overwrite, folder=True)
         _check_ours(self.paths[0])
-        self._model, self._sites, self._filter = model, read_sites(table), ClassFilter(model.info.species, rules)
+        self._model, self._sites, self._filter = (
+            model,
+            read_recorder_sites(table),
+            ClassFilter(model.info.species, rules),
+        )
         if whole_year := sum(len(site.weeks) == WEEKS for site in self._sites):
             self.notes.append(f"For the whole year: {whole_year:,} of {counted(len(self._sites), 'site')}.")
         self.notes += [self._filter.note] * bool(self._filter.note)

@@ -27,7 +27,7 @@ from rangescope.layers.catalogue import Mask
 from rangescope.layers.colours import scale_for
 from rangescope.layers.frames import Frame
 from rangescope.layers.readout import summarised
-from rangescope.layers.regional import stronghold
+from rangescope.layers.regional import range_core
 from rangescope.layers.selection import Selection
 from rangescope.layers.steps import finish
 from rangescope.layers.tiles import WEEKS_AT_ONCE, TileCache
@@ -111,7 +111,7 @@ class FigureExport(Export):
 
     def _around_ranges(self) -> Bounds | None:
         """The world, unless the species keep to a part of it."""
-        boxes = [finish(stronghold(self._model, species)).bounds for species in self._selection.species]
+        boxes = [finish(range_core(self._model, species)).bounds for species in self._selection.species]
         if not boxes:
             return None
         lon = np.concatenate([np.linspace(west, east, 200) for west, _, east, _ in boxes])

@@ -12,9 +12,9 @@ from rangescope.errors import ModelError
 from rangescope.models.devices import block_values, to_device
 from rangescope.models.kernels.operations import output_rows
 from rangescope.models.kernels.swapping import frozen
-from rangescope.models.mitree.chips import Chips, ChipSource
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.mitree.network import Mitree, ResNetEmbedding
+from rangescope.models.rasters.chips import Chips, ChipSource
 from rangescope.weeks import SEASONS
 
 # How much of a block one place takes, in widths of the network. A ResNet's large chips come to a GPU in smaller

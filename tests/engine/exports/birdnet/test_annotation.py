@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rangescope import InputError
-from rangescope.exports.birdnet.recordings import date_in
+from rangescope.birdnet.recordings import date_in
 
 ITHACA = {"lat": 42.5, "lon": -76.45}
 BIRDS = [("Hylocichla mustelina", "Wood Thrush", "woothr"), ("Turdus merula", "Eurasian Blackbird", "eurbla")]

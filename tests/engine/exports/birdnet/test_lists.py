@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rangescope import Area, InputError, RangescopeError, taxonomy, week_of
-from rangescope.exports.birdnet.classifier import BIRDNET, Classifier, match_classes
-from rangescope.exports.birdnet.sites import read_sites
+from rangescope.birdnet.classifier import BIRDNET, Classifier, match_classes
+from rangescope.birdnet.sites import read_recorder_sites
 from rangescope.models.labels import read_labels
 from rangescope.species import Species, SpeciesList
 
@@ -130,7 +130,7 @@ def test_awkward_site_names_and_sites_without_species(starter, tmp_path):
 )
 def test_site_tables_as_people_save_them(tmp_path, text):
     (tmp_path / "sites.csv").write_text(text, "utf-8")
-    assert [site[:4] for site in read_sites(tmp_path / "sites.csv")] == [("A", 50.5, -12.25, (19, 20, 21, 22))]
+    assert [site[:4] for site in read_recorder_sites(tmp_path / "sites.csv")] == [("A", 50.5, -12.25, (19, 20, 21, 22))]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_site_tables_as_people_save_them(tmp_path, text):
 def test_bad_sites(tmp_path, row, cause):
     (tmp_path / "sites.csv").write_text(f"site,lat,lon,start,end\n{row}")
     with pytest.raises(InputError, match=cause):
-        read_sites(tmp_path / "sites.csv")
+        read_recorder_sites(tmp_path / "sites.csv")
 
 
 @pytest.mark.parametrize(("lat", "lon", "when"), [(50, 12, "year"), (40, -80, "winter")])

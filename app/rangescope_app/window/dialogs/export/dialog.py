@@ -28,7 +28,7 @@ from PySide6.QtWidgets import (
 from rangescope.errors import InputError, RangescopeError
 from rangescope.exports.job import Report
 from rangescope.files import safe_name
-from rangescope.models.catalogue import STARTER
+from rangescope.models.registry.catalogue import STARTER
 from rangescope_app.window.dialogs.export.fields import absolute, browse_button
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS, Form, Output
 from rangescope_app.window.jobs import Query

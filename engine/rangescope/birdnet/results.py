@@ -9,7 +9,7 @@ from typing import TextIO
 
 from rangescope.errors import InputError
 from rangescope.surveys.formats import LATITUDE, LONGITUDE
-from rangescope.surveys.tables import column_key, find_header
+from rangescope.tables.reading import column_key, find_header
 
 MAX_BYTES = 10_000_000_000
 NEW_COLUMNS = ("range_score", "range_status")

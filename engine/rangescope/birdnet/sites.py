@@ -9,7 +9,7 @@ from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.coordinates import place_from_cells
 from rangescope.surveys.formats import FOOTERS, LATITUDE, LONGITUDE, Columns, has_place
-from rangescope.surveys.tables import workspace
+from rangescope.tables.reading import workspace
 from rangescope.text import fold
 from rangescope.weeks import ALL_WEEKS, choose_weeks, weeks_between
 
@@ -32,7 +32,7 @@ class Site(NamedTuple):
     last: dt.date = dt.date.max
 
 
-def read_sites(path: AnyPath) -> list[Site]:
+def read_recorder_sites(path: AnyPath) -> list[Site]:
     """In the table's order. A site without dates or weeks, or with only one end of a span, is for the whole year."""
     file = Path(path)
     rows = _cells(file)

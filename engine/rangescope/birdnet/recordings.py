@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from rangescope.birdnet.sites import Site
 from rangescope.dates import parse_dates
 from rangescope.errors import InputError
-from rangescope.exports.birdnet.sites import Site
 from rangescope.geo.coordinates import number_in, place_from_cells
 from rangescope.text import fold
 from rangescope.weeks import ALL_WEEKS, to_week, week_of

@@ -7,8 +7,8 @@ from safetensors import SafetensorError, safe_open
 
 from rangescope.errors import ModelError
 from rangescope.files import blamed_on
-from rangescope.models import catalogue
 from rangescope.models.card import Card
+from rangescope.models.registry import catalogue
 
 HEADER_KEY = "rangescope"
 Status = Literal["built in", "downloaded", "imported", "not downloaded", "damaged"]

@@ -14,8 +14,8 @@ from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.sampling import Mosaic
 from rangescope.geo.zones import Zones
-from rangescope.models.mitree.chips import Chips, misfit
 from rangescope.models.mitree.config import CLIMATE, IMAGE, RASTERS, SOIL, MitreeConfig, RasterShape
+from rangescope.models.rasters.chips import Chips, misfit
 
 FORMAT_VERSION = 1
 _DEFAULT_SIZES = {IMAGE: 64, SOIL: 4, CLIMATE: 1}

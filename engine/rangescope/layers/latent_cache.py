@@ -15,7 +15,7 @@ from rangescope.models.model import Encoder
 MAX_BYTES = 600_000_000
 
 
-class KeptLatents:
+class LatentCache:
     def __init__(self) -> None:
         self._in_use = threading.Lock()
         self._room = torch.empty(0)  # reused, since fresh memory is slow to fill

@@ -1,0 +1,1 @@
+"""Reading what acoustic monitoring produces: classifiers' labels, result tables, and recorder sites."""

@@ -1,0 +1,1 @@
+"""Rasters that a model reads at the places it is asked about."""
