@@ -179,7 +179,7 @@ class Exporter:
     ) -> Report:
         """Copy BirdNET's results with `range_score` and `range_status` added. A place or time is for every row."""
         from rangescope.birdnet.recordings import Given
-        from rangescope.birdnet.sites import read_sites
+        from rangescope.birdnet.sites import read_recorder_sites
         from rangescope.exports.birdnet.annotation import AnnotationExport
 
         if (lat is None) != (lon is None):
@@ -188,7 +188,7 @@ class Exporter:
             raise InputError("Give one place or a table of sites, not both.")
         place = None if lat is None or lon is None else (float(lat), float(lon))
         checked_coordinates(*(place or (0, 0)))
-        given = Given(place, None if when is None else choose_weeks(when), read_sites(sites) if sites else ())
+        given = Given(place, None if when is None else choose_weeks(when), read_recorder_sites(sites) if sites else ())
         return AnnotationExport(self._model, results, path, given, threshold, overwrite).run(progress, dry_run)
 
     def _coverage(self, selection: Selection, grid: Grid | None, mask: Mask, area: "Area | None") -> "Coverage":
