@@ -1,16 +1,18 @@
 """What a model says about itself. Nothing here imports torch, so a front end can hold it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from rangescope.arrays import Flags
-from rangescope.errors import InputError
+from rangescope.models.errors import NotCoveredError
+from rangescope.models.periods import Periods
 from rangescope.species import SpeciesList
-from rangescope.weeks import ALL_WEEKS, SEASONS, When, choose_weeks, season_label
+from rangescope.weeks import ALL_WEEKS, When, choose_weeks
 
 NOT_STATED = "Not stated"
+BIRDNET_THRESHOLD = 0.03  # also that of any model whose file states none
+PLAIN_VALUE_PHRASE = "the model's value, from 0 to 1"
 
 
 @dataclass(frozen=True)
@@ -55,38 +57,79 @@ class Feature:
         return f"{round(value, decimals) + 0.0:,.{decimals}f} {self.unit if unit else ''}".strip()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What a model can do. Code outside `models/` asks these, and never which kind of model it has."""
+
+    periods: Periods = field(default_factory=Periods)
+    partial_coverage: bool = False  # whether some places have no value
+    resolution_km: float = 11.0  # cells that are finer than this show nothing new
+    costly_cells: bool = False  # whether one cell in one week takes long enough that even a small map needs a preview
+    explains_gate: bool = False  # whether it has a habitat head, whose gate and blend it can show
+    explains_inputs: bool = False  # whether it can show the rasters that it read at a place
+    takes_local_habitat: bool = False  # whether local habitat may be added to its log-odds
+
+
 @dataclass(frozen=True)
-class ModelInfo:
+class LocalHabitatInfo:
+    """The local habitat that a model was opened with."""
+
+    elevation: str | None = None  # the path of the user's own raster, if there is one
+    land_cover: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelInfo(Capabilities):
+    """All that is known of a model without running it."""
+
     card: Card
     species: SpeciesList
     features: tuple[Feature, ...] = ()
-    has_habitat_head: bool = False
-    season: str | None = None  # the only one that it covers; None for a model of all 48 weeks
+    has_habitat_head: bool = False  # INTERIM: explains_gate
+    season: str | None = None  # INTERIM: periods
+    threshold: float = BIRDNET_THRESHOLD  # by default, a species is expected where its value reaches this
+    value_phrase: str = PLAIN_VALUE_PHRASE  # what a value is, in a few words for a legend
+    local_habitat: LocalHabitatInfo | None = None  # None while it is off
+
+    def __post_init__(self) -> None:  # INTERIM
+        if self.has_habitat_head or self.explains_gate:
+            vars(self).update(has_habitat_head=True, explains_gate=True)
+        if season := self.season or self.periods.season:
+            vars(self).update(season=season, periods=Periods(season), partial_coverage=True, costly_cells=True)
+            vars(self).update(explains_inputs=True, resolution_km=2.8)
 
     @property
     def weeks(self) -> tuple[int, ...]:
-        """Those that make up its whole year. One stands for a season, in which every week is the same."""
-        return (SEASONS[self.season][3],) if self.season else ALL_WEEKS
+        """The weeks to compute for its whole year: one for each of its periods."""
+        return self.periods.weeks
+
+    @property
+    def explains_habitat(self) -> bool:
+        """Whether there is anything to say about a species' habitat at a place."""
+        return self.explains_gate or self.local_habitat is not None
 
     @property
     def summary(self) -> str:
-        head = f"{'with' if self.has_habitat_head else 'without'} a habitat head"
-        return f"{len(self.species):,} species, {f'in {season_label(self.season)}' if self.season else head}"
+        if not self.periods.weekly:
+            return f"{len(self.species):,} species, in {self.periods.label}"
+        return f"{len(self.species):,} species, {'with' if self.explains_gate else 'without'} a habitat head"
 
     def weeks_in(self, when: When | None) -> tuple[int, ...]:
         """The weeks to compute for what a user asked. A seasonal model answers for its season, or for "the year"."""
         chosen = choose_weeks(when)
-        if self.season and chosen != ALL_WEEKS:
+        if self.periods.weekly:
+            return chosen
+        if chosen != ALL_WEEKS:
             self.check_covers(chosen)
-        return self.weeks if self.season else chosen
+        return self.weeks
 
     def span(self, weeks: tuple[int, ...]) -> tuple[int, ...]:
         """`weeks_in` for one of many rows: outside a seasonal model's season, the row gets NaN instead of an error."""
         return self.weeks if len(weeks) == len(ALL_WEEKS) else weeks
 
     def covers(self, week: ArrayLike) -> Flags:
-        return np.isin(week, SEASONS[self.season] if self.season else ALL_WEEKS)
+        return self.periods.covers(week)
 
     def check_covers(self, week: ArrayLike) -> None:
-        if self.season and not self.covers(week).all():
-            raise InputError(f"Not covered: {self.card.name} knows only {season_label(self.season)}.")
+        if not self.covers(week).all():
+            raise NotCoveredError(f"Not covered: {self.card.name} knows only {self.periods.label}.")
