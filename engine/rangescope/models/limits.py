@@ -1,0 +1,333 @@
+"""Range limits: for each species, a factor that is 1 inside its range, fades at the edge, and is 0 beyond it.
+
+A network is smooth over hundreds of kilometres, so it cannot keep a bird on its island or its mountain. The factor is
+the product of three parts that can:
+
+- the species' outline, a small raster that is fine for a small range and coarse for a large one;
+- its islands: every place belongs to the nearest island or to the mainland, and a species has a list of those;
+- the shore, off which all but seabirds fade out.
+"""
+
+import zlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from rangescope.arrays import Flags, Floats, Integers
+from rangescope.errors import ModelError
+from rangescope.geo.footprints import Footprints
+from rangescope.geo.grid import Grid
+from rangescope.geo.sphere import EARTH_RADIUS_KM, wrap_longitude
+from rangescope.models.range_facts import RangeFacts
+
+Bytes = NDArray[np.uint8]
+
+FULL = 255  # an outline's value inside the range
+OFFSHORE_STEP_KM = 4
+OFFSHORE_STEPS = 32  # anything further from land has this value
+BLOCKS = Grid.from_bounds(-180, -90, 180, 90, 5)
+
+_KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
+_FADE_OFFSHORE_KM = (12, 48)
+_SAMPLES_ACROSS = 5
+_PAIRS_AT_ONCE = 1 << 17  # small enough for the temporaries to stay in the processor's cache
+_MAX_UNPACKED_BYTES = 400_000_000
+_DAMAGED = "Its range limits are damaged. Save or copy it again."
+
+
+class Outline(NamedTuple):
+    """A raster from 0 to FULL, north up. Its outermost rows and columns go on for ever, so they are usually 0."""
+
+    values: Bytes
+    north: float  # of the first row's centres
+    west: float  # of the first column's centres
+    step: float  # in degrees
+
+
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    outlines: Bytes  # every species' raster, row by row
+    shapes: Integers  # [species, 2]: rows and columns
+    corners: Floats  # [species, 3]: north, west and step
+    at_sea: Flags  # [species]
+    islands: Flags  # [islands, species]
+    island_map: Bytes  # the world
+    offshore_map: Bytes  # the world, in steps from land
+    blocks: Bytes  # [cells of BLOCKS, species], a bit each: whether the outline reaches the block
+
+
+class RangeLimits:
+    def __init__(self, stored: _Stored, facts: RangeFacts) -> None:
+        self._stored = stored
+        self.facts = facts
+        self._world = Grid.from_bounds(-180, -90, 180, 90, 180 / len(stored.island_map))
+
+    @classmethod
+    def of(
+        cls,
+        outlines: list[Outline],
+        at_sea: Flags,
+        islands: Flags,
+        island_map: Bytes,
+        offshore_map: Bytes,
+        facts: RangeFacts,
+    ) -> Self:
+        """`islands` is [islands, species]. Both maps cover the world in degrees, and have the same shape."""
+        stored = _Stored(
+            outlines=np.concatenate([outline.values.ravel() for outline in outlines]),
+            shapes=np.array([outline.values.shape for outline in outlines], dtype=np.int64),
+            corners=np.array([outline[1:] for outline in outlines], dtype=np.float32),
+            at_sea=at_sea,
+            islands=islands,
+            island_map=island_map,
+            offshore_map=offshore_map,
+            blocks=np.packbits(np.stack([_blocks_reached(outline) for outline in outlines], axis=1), axis=1),
+        )
+        return cls(stored, facts)
+
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, Tensor]) -> Self:
+        """The reverse of `tensors`. Raises ModelError if they do not fit together."""
+        try:
+            stored = _Stored(**{field.name: _unpacked(tensors, field.name) for field in fields(_Stored)})
+            facts = RangeFacts(**{field.name: _unpacked(tensors, field.name) for field in fields(RangeFacts)})
+            whole = _is_whole(stored, facts)
+        except (KeyError, ValueError, IndexError, TypeError, zlib.error) as error:
+            raise ModelError(_DAMAGED) from error
+        if not whole:
+            raise ModelError(_DAMAGED)
+        return cls(stored, facts)
+
+    def tensors(self) -> dict[str, Tensor]:
+        """For a model file. Every tensor holds integers, so that rounding the weights leaves them alone."""
+        return dict(self._packed)
+
+    def with_facts(self, facts: RangeFacts) -> Self:
+        return type(self)(self._stored, facts)
+
+    def __len__(self) -> int:
+        return len(self._stored.shapes)
+
+    def present(self, footprints: Footprints) -> Tensor:
+        """Rising indices of species, among which are all whose factor is above 0 at any of the footprints."""
+        half_lat, half_lon = _half_sides(footprints)
+        across = 1 + int(np.ceil(2 * half_lon.max(initial=0) / BLOCKS.resolution))
+        reached = np.zeros(BLOCKS.shape, dtype=bool)
+        for north in np.linspace(-1, 1, across):
+            for east in np.linspace(-1, 1, across):
+                reached[BLOCKS.locate(footprints.lat + north * half_lat, footprints.lon + east * half_lon)] = True
+        bits = np.bitwise_or.reduce(self._stored.blocks[reached.ravel()], axis=0)
+        return torch.from_numpy(np.flatnonzero(np.unpackbits(bits, count=len(self))))
+
+    def factor(self, footprints: Footprints, species: Tensor | None = None) -> Tensor:
+        """[footprints, species] from 0 to 1, on the CPU: for every species, or for those indexed.
+
+        A footprint gets the mean over its land, or its highest factor if it stands for the best place within it.
+        """
+        if species is None:
+            present = self.present(footprints)
+            everything = torch.zeros(len(footprints), len(self))
+            return everything.index_copy_(1, present, self.factor(footprints, present))
+        species = species.cpu()
+        factors = torch.empty(len(footprints), len(species))
+        rows_at_once = max(_PAIRS_AT_ONCE // max(len(species), 1), 1)
+        for start in range(0, len(footprints), rows_at_once):
+            rows = slice(start, start + rows_at_once)
+            factors[rows] = self._factor(footprints[rows], species.unsqueeze(0))
+        return factors
+
+    def paired(self, footprints: Footprints, species: Tensor) -> Tensor:
+        """[footprints]: `factor` where each footprint has a species of its own."""
+        return self._factor(footprints, species.cpu().unsqueeze(1)).squeeze(1)
+
+    def _factor(self, footprints: Footprints, species: Tensor) -> Tensor:
+        """`species` is [1, k], or [footprints, 1]."""
+        lat, lon = self._ashore(footprints)
+        factors = self._at(lat[:, None], lon[:, None], species)
+        if not footprints.side_km.any():
+            return factors
+        # One point stands for a footprint, except where an outline has detail within it.
+        side = torch.from_numpy(footprints.side_km / _KM_PER_DEGREE).float().unsqueeze(1)
+        varied = side > 2 * self._table["step"][species]
+        if footprints.best:
+            islands = self._stored.island_map[self._world.locate(*_samples(footprints))]
+            varied |= torch.from_numpy(np.ptp(islands, axis=1, keepdims=True) > 0)
+        if varied.any():
+            rows, columns = (varied & self._is_near(footprints, species)).nonzero().T
+            factors[rows, columns] = self._sampled(footprints[rows.numpy()], species.expand_as(factors)[rows, columns])
+        return factors
+
+    def _sampled(self, footprints: Footprints, species: Tensor) -> Tensor:
+        """[footprints], each with a species of its own."""
+        lat, lon = _samples(footprints)
+        factors = self._at(lat, lon, species.unsqueeze(1))
+        if footprints.best:
+            return factors.amax(dim=1)
+        weights = torch.maximum(self._shore(self._world.locate(lat, lon)), self._table["at_sea"][species, None])
+        return factors.sum(dim=1) / weights.sum(dim=1).clamp(min=1)
+
+    def _at(self, lat: Floats, lon: Floats, species: Tensor) -> Tensor:
+        """At points. The three arguments broadcast."""
+        cells = self._world.locate(lat, lon)
+        islands = torch.from_numpy(self._stored.island_map[cells]).long()
+        factors = self._outline(torch.from_numpy(lat).float(), torch.from_numpy(lon).float(), species)
+        factors *= torch.from_numpy(self._stored.islands).take(islands * len(self) + species)
+        return factors.mul_(torch.maximum(self._shore(cells), self._table["at_sea"][species]))
+
+    def _outline(self, lat: Tensor, lon: Tensor, species: Tensor) -> Tensor:
+        """Bilinear between the four nearest values."""
+        of = {name: column[species] for name, column in self._table.items()}
+        row = (of["north"] - lat).div_(of["step"]).clamp_(min=0).clamp_(max=of["last_row"])
+        column = _east_of(lon, of["middle"]).div_(of["step"]).add_(of["last_column"] / 2)
+        column.clamp_(min=0).clamp_(max=of["last_column"])
+        top = row.floor().clamp_(max=of["last_row"] - 1)
+        left = column.floor().clamp_(max=of["last_column"] - 1)
+        position = (top.int() * of["columns"]).add_(left.int()).add_(of["start"])
+
+        def beside(offset: Tensor | int) -> Tensor:
+            return torch.from_numpy(self._stored.outlines.take((position + offset).numpy())).float()
+
+        column -= left
+        upper = beside(0).lerp_(beside(1), column)
+        lower = beside(of["columns"]).lerp_(beside(of["columns"] + 1), column)
+        return upper.lerp_(lower, row.sub_(top)).div_(FULL)
+
+    def _shore(self, cells: tuple[Integers, Integers]) -> Tensor:
+        """1 on and near land, and 0 on the open sea."""
+        km = self._stored.offshore_map[cells].astype(np.float32) * OFFSHORE_STEP_KM
+        near, far = _FADE_OFFSHORE_KM
+        return torch.from_numpy(((far - km) / (far - near)).clip(0, 1))
+
+    def _ashore(self, footprints: Footprints) -> tuple[Floats, Floats]:
+        """Each footprint's centre or, if that is at sea, the place within it that is nearest to land."""
+        lat = footprints.lat.copy()
+        lon = footprints.lon.copy()
+        steps = self._stored.offshore_map[self._world.locate(lat, lon)]
+        km = steps.astype(np.float32) * OFFSHORE_STEP_KM
+        coastal = np.flatnonzero((steps > 0) & (km < footprints.side_km))
+        if len(coastal):
+            lats, lons = _samples(footprints[coastal])
+            nearest = np.arange(len(coastal)), self._stored.offshore_map[self._world.locate(lats, lons)].argmin(axis=1)
+            lat[coastal] = lats[nearest]
+            lon[coastal] = lons[nearest]
+        return lat, lon
+
+    def _is_near(self, footprints: Footprints, species: Tensor) -> Tensor:
+        """Whether each footprint overlaps the box of each species' outline."""
+        lat, lon, half_lat, half_lon = (
+            torch.from_numpy(degrees).float().unsqueeze(1)
+            for degrees in (footprints.lat, footprints.lon, *_half_sides(footprints))
+        )
+        step = self._table["step"][species]
+        height = self._table["last_row"][species] * step
+        width = self._table["last_column"][species] * step
+        north_south = (self._table["north"][species] - height / 2 - lat).abs_() < height / 2 + half_lat
+        return north_south & (_east_of(lon, self._table["middle"][species]).abs_() < width / 2 + half_lon)
+
+    @cached_property
+    def _table(self) -> dict[str, Tensor]:
+        """A column for each thing that a look-up needs to know of a species."""
+        rows, columns = torch.from_numpy(self._stored.shapes).T
+        north, west, step = torch.from_numpy(self._stored.corners).T
+        sizes = rows * columns
+        return {
+            "north": north.contiguous(),
+            "middle": west + (columns - 1) * step / 2,
+            "step": step.contiguous(),
+            "last_row": (rows - 1).float(),
+            "last_column": (columns - 1).float(),
+            "columns": columns.int(),
+            "start": (sizes.cumsum(0) - sizes).int(),
+            "at_sea": torch.from_numpy(self._stored.at_sea).float(),
+        }
+
+    @cached_property
+    def _packed(self) -> dict[str, Tensor]:
+        packed = {}
+        for name, array in (vars(self._stored) | vars(self.facts)).items():
+            content = zlib.compress(np.ascontiguousarray(array, dtype=_TYPES[name]).tobytes())
+            packed[name] = torch.frombuffer(bytearray(content), dtype=torch.uint8)
+            packed[f"{name}.shape"] = torch.tensor(array.shape)
+        return packed
+
+
+_TYPES = {
+    "outlines": "u1",
+    "shapes": "<i8",
+    "corners": "<f4",
+    "at_sea": "?",
+    "islands": "?",
+    "island_map": "u1",
+    "offshore_map": "u1",
+    "blocks": "u1",
+    "from_description": "?",
+    "peak": "<f4",
+    "best_lat": "<f4",
+    "best_lon": "<f4",
+    "best_week": "<i8",
+    "bounds": "<f4",
+}
+
+
+def _unpacked(tensors: dict[str, Tensor], name: str) -> NDArray[Any]:
+    content = zlib.decompressobj().decompress(tensors[name].numpy().tobytes(), _MAX_UNPACKED_BYTES)
+    return np.frombuffer(bytearray(content), dtype=_TYPES[name]).reshape(tensors[f"{name}.shape"].tolist())
+
+
+def _is_whole(stored: _Stored, facts: RangeFacts) -> bool:
+    count = len(stored.shapes)
+    rows, columns = stored.island_map.shape
+    return bool(
+        all(len(column) == count for column in vars(facts).values())
+        and stored.shapes.shape == (count, 2)
+        and stored.shapes.min() >= 2
+        and stored.shapes.max() < 1 << 16
+        and stored.outlines.shape == (stored.shapes.prod(axis=1).sum(),)
+        and stored.corners.shape == (count, 3)
+        and np.isfinite(stored.corners).all()
+        and stored.corners[:, 2].min() > 0
+        and stored.at_sea.shape == (count,)
+        and stored.islands.shape[1:] == (count,)
+        and stored.island_map.max() < len(stored.islands)
+        and stored.offshore_map.shape == (rows, columns) == (rows, 2 * rows)
+        and stored.blocks.shape == (BLOCKS.size, (count + 7) // 8)
+    )
+
+
+def _blocks_reached(outline: Outline) -> Flags:
+    rows, columns = np.nonzero(outline.values)
+    reached = np.zeros(BLOCKS.shape, dtype=bool)
+    # Interpolation carries a value one step in each direction.
+    for north in (-1, 1):
+        for east in (-1, 1):
+            lat = outline.north - (rows - north) * outline.step
+            lon = outline.west + (columns + east) * outline.step
+            reached[BLOCKS.locate(lat, lon)] = True
+    return reached.ravel()
+
+
+def _east_of(lon: Tensor, middle: Tensor) -> Tensor:
+    """From -180 to 180 degrees."""
+    difference = lon - middle
+    return difference.sub_((difference / 360).round_(), alpha=360)
+
+
+def _half_sides(footprints: Footprints) -> tuple[Floats, Floats]:
+    """In degrees of latitude, and of longitude."""
+    half = footprints.side_km / _KM_PER_DEGREE / 2
+    return half, np.minimum(half / np.maximum(np.cos(np.radians(footprints.lat)), 0.1), 180)
+
+
+def _samples(footprints: Footprints) -> tuple[Floats, Floats]:
+    """Latitudes and longitudes [footprints, samples], spread evenly, from the centre outwards."""
+    offsets = (np.indices((_SAMPLES_ACROSS, _SAMPLES_ACROSS)).reshape(2, -1) * 2 + 1) / _SAMPLES_ACROSS - 1
+    north, east = offsets[:, np.argsort(np.hypot(*offsets), kind="stable")]
+    half_lat, half_lon = _half_sides(footprints)
+    lat = footprints.lat[:, None] + north * half_lat[:, None]
+    lon = footprints.lon[:, None] + east * half_lon[:, None]
+    return lat.clip(-90, 90), wrap_longitude(lon)
