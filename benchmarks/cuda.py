@@ -17,13 +17,16 @@ from benchmarks.timing import gigabytes, heading, interleaved, row, seconds
 
 GRID = rangescope.Grid.from_bounds(-125, 15, -65, 55, 0.1)
 WORLD = rangescope.Grid.from_bounds(-180, -90, 180, 90, 0.1)
-BATCHES, PEER_POINTS = (4096, 16_384, 65_536), 1 << 20
+BATCHES = (4096, 16_384, 65_536)
+PEER_POINTS = 1 << 20
 
 
 def measure(name, source):
-    model, points = rangescope.load(source, "cuda"), peers.cell_weeks(GRID)
+    model = rangescope.load(source, "cuda")
+    points = peers.cell_weeks(GRID)
     rows = np.random.default_rng(0).integers(len(points), size=PEER_POINTS)
-    network, sample = peers.plain_network(model), torch.tensor(points[rows], device="cuda")
+    network = peers.plain_network(model)
+    sample = torch.tensor(points[rows], device="cuda")
     species = int(model.predict(*points[rows[:2000]].T).std(axis=0).argmax())
 
     def plain(batch):
@@ -31,7 +34,8 @@ def measure(name, source):
 
     best = min(BATCHES, key=lambda batch: min(seconds(lambda: plain(batch)) for _ in range(2)))
     quick, slow = interleaved(lambda: model.range(species, cold(GRID)), lambda: plain(best))
-    rate, theirs = len(points) / quick, PEER_POINTS / slow
+    rate = len(points) / quick
+    theirs = PEER_POINTS / slow
     error = np.abs(model.range(species, GRID).ravel()[rows] - plain(best)).max()
     torch.cuda.reset_peak_memory_stats()
     world = seconds(lambda: model.range(species, WORLD))

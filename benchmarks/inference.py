@@ -66,7 +66,8 @@ def matrix_peak():
     products = [torch.nn.functional.linear, *[onednn.product] * onednn.is_available(torch.device("cpu"))]
     rates = []
     for side in (512, 1024, 2048):
-        x, weight = torch.randn(8192, side), torch.randn(side, side)
+        x = torch.randn(8192, side)
+        weight = torch.randn(side, side)
         for product in products:
             best = min(seconds(lambda: [product(x, weight) for _ in range(3)]) for _ in range(2))  # noqa: B023
             rates.append(3 * 2 * x.numel() * side / best)
@@ -87,7 +88,8 @@ def operations_a_cell_week(network):
 def measure(name, path, jobs):
     """Gives the operations a second of its large range."""
     model = rangescope.load(path, "cpu")
-    network, samples = peers.plain_network(model), peers.cell_weeks(GRIDS["large"])[::199]
+    network = peers.plain_network(model)
+    samples = peers.cell_weeks(GRIDS["large"])[::199]
     species = int(model.predict(*samples.T).std(axis=0).argmax())  # one whose error would show
     graphs = path.read_bytes(), peers.cut_to_one_species(path, species)
     runtimes = [peers.Runtime(graph, tuned=tuned) for graph in graphs for tuned in (False, True)]
@@ -95,12 +97,14 @@ def measure(name, path, jobs):
     for job, size in ((job, size) for job in jobs for size in GRIDS):
         points = scattered(POINTS[size]) if job == "Scattered points" else peers.cell_weeks(GRIDS[size])
         rows = np.random.default_rng(0).permutation(len(points))[:PEER_POINTS]
-        work, keep = ours(job, model, size, species), keeps.get(job, lambda values: values[:, species])
+        work = ours(job, model, size, species)
+        keep = keeps.get(job, lambda values: values[:, species])
         rivals = [partial(runtime.run, points[rows], keep) for runtime in runtimes[:2]]
         rivals += [partial(runtime.run, points[rows], first_column) for runtime in runtimes[2:] if "species" in job]
         # Where a job fills much fresh memory, a virtual machine's cost for that varies fivefold, so the best counts.
         our_time, *their_times = interleaved(work, *rivals, pick=min if job == "Scattered points" else median)
-        rate, theirs = len(points) / our_time, [len(rows) / time for time in their_times]
+        rate = len(points) / our_time
+        theirs = [len(rows) / time for time in their_times]
         found = work() if job == "Scattered points" else work().ravel()
         row(
             f"{job}, {name}",

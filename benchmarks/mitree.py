@@ -24,7 +24,8 @@ def in_batches(chips, size, work):
 
 
 def measure(name, fast, chips):
-    network, count = Mitree(fast.config).to(fast.device).eval(), len(chips.ecoregions)
+    network = Mitree(fast.config).to(fast.device).eval()
+    count = len(chips.ecoregions)
     network.load_state_dict(fast.stored()[1])
 
     @torch.inference_mode()
@@ -44,14 +45,16 @@ def measure(name, fast, chips):
 
 def main(device):
     heading("MiTREE", "Cells a second", "Plain loop", "Ratio", "Largest error")
-    starter, grid = rangescope.load("mitree", device), rangescope.Grid.from_bounds(-115, 33, -85, 47, STEPS[device])
+    starter = rangescope.load("mitree", device)
+    grid = rangescope.Grid.from_bounds(-115, 33, -85, 47, STEPS[device])
     cut = starter._model.evaluator.source.cut(*grid.centres())
     measure("The starter", starter._model.evaluator, cut[cut.covered()])
 
     rasters = [
         replace(one, mean=(0.0,) * len(one.units), spread=(1.0,) * len(one.units)) for one in paper.SHAPES.values()
     ]
-    config, cells = MitreeConfig(670, "summer", tuple(rasters), tuple(map(str, range(85))), "III"), PAPER_CELLS[device]
+    config = MitreeConfig(670, "summer", tuple(rasters), tuple(map(str, range(85))), "III")
+    cells = PAPER_CELLS[device]
     random = np.random.default_rng(0)
     noise = {
         one.name: random.standard_normal((cells, len(one.units), one.size, one.size), np.float32) for one in rasters

@@ -37,7 +37,8 @@ class Runtime:
     """onnxruntime at its best batch size: with its default threads, or `tuned` to the better of two other ways."""
 
     def __init__(self, graph, *, tuned):
-        cores, points = torch.get_num_threads(), np.random.default_rng(0).uniform(1, 48, (4096, 3)).astype(np.float32)
+        cores = torch.get_num_threads()
+        points = np.random.default_rng(0).uniform(1, 48, (4096, 3)).astype(np.float32)
         # Threads within a run, and runs at once.
         ways = [
             (_session(graph, within), at_once) for within, at_once in ([(cores, 1), (1, cores)] if tuned else [(0, 1)])

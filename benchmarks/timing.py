@@ -35,7 +35,8 @@ def interleaved(*works, rounds=ROUNDS, pick=median):
 
 def watched(process, is_running):
     """The highest resident bytes of a process, sampled until it ends."""
-    peak, handle = 0, psutil.Process(process.pid)
+    peak = 0
+    handle = psutil.Process(process.pid)
     while is_running():
         try:
             peak = max(peak, handle.memory_info().rss)

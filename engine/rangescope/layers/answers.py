@@ -1,22 +1,38 @@
 """What a model says of one place or area. Nothing here imports torch, so a front end can rank and re-rank at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rangescope.arrays import Floats, Integers
-from rangescope.errors import InputError
-from rangescope.models.mitree.config import RasterShape
-from rangescope.weeks import WEEKS
+from rangescope.arrays import Flags, Floats, Integers
+from rangescope.errors import InputError, NotCoveredError
+from rangescope.geo.footprints import Footprints
+from rangescope.layers.catalogue import check_threshold
+from rangescope.models.card import BIRDNET_THRESHOLD
+from rangescope.models.explanations import InputExplanation as InputExplanation
+from rangescope.models.periods import Periods
+from rangescope.weeks import ALL_WEEKS, WEEKS, When, choose_weeks
+
+if TYPE_CHECKING:
+    from rangescope.habitat.explanation import LocalExplanation
 
 # A migrant has arrived once it reaches this share of its own peak: stragglers alone can pass the threshold all year.
 _STAY_SHARE = 0.25
 
 
 class SpeciesRank(NamedTuple):
+    """Where one species stands at a place.
+
+    Attributes:
+        value: Its value at the time that was asked about.
+        rank: Its place among all species then, from 1.
+        best_week: The week in which its value is highest. For a model of one season, that season's middle week.
+        best_value: Its value in that week.
+    """
+
     value: float
     rank: int
     best_week: int
@@ -25,116 +41,250 @@ class SpeciesRank(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """Every species through the year. A `week` of None means the year: the maximum over the 48 weeks.
+    """Every species through the year, at one place or in one area.
 
-    A seasonal model's has one row, and is asked with None.
+    Its methods take `when` as everywhere else: a week from 1 to 48, a date, several of either, or text such as "13-24"
+    or "summer". Several weeks give the highest value among them, and so does None or "year" for all of them. They
+    raise `InputError` for a time that cannot be read, and `NotCoveredError` for one outside the model's season.
+
+    Attributes:
+        values: [48, species], or [1, species] from a model of one season. NaN where the model has no value.
+        gate: The habitat gate, in the same shape, or None if there is none to show.
+        periods: The parts of the year that the model tells apart.
+        threshold: The model's own.
+        footprints: The ground that it is about.
     """
 
-    values: Floats  # [48 or 1, species]
-    gate: Floats | None = None  # the same shape
+    values: Floats
+    gate: Floats | None = None
+    periods: Periods = field(default_factory=Periods)
+    threshold: float = BIRDNET_THRESHOLD
+    footprints: Footprints | None = None
 
-    @property
+    @cached_property
     def covered(self) -> bool:
-        """If not, every value is NaN and the ranking is empty."""
-        return not np.isnan(self.values[0, 0])
+        """Whether the model has values here. If not, every value is NaN and the ranking is empty."""
+        return not np.isnan(self.values[0]).all()
 
-    @property
-    def is_seasonal(self) -> bool:
-        return len(self.values) == 1
+    @cached_property
+    def best_weeks(self) -> Integers:
+        """[species]: the week in which each has its highest value."""
+        weeks: Integers = np.array(self.periods.weeks)[self.values.argmax(axis=0)]
+        return weeks
 
-    def at(self, week: int | None) -> Floats:
-        if week and self.is_seasonal:
-            raise InputError("A seasonal model has no weeks. Ask with None, for its season.")
-        return self._highest if week is None else self.values[week - 1]
+    def at(self, when: When | None = None) -> Floats:
+        """Every species' value.
 
-    def during(self, weeks: Sequence[int]) -> "Answer":
-        """With every other week at 0, so that its "year" is these weeks."""
-        if self.is_seasonal:
-            return self
-        return Answer(self.values * np.isin(np.arange(1, WEEKS + 1), weeks)[:, None], self.gate)
+        Args:
+            when: The weeks to take the highest of.
 
-    def gate_at(self, week: int | None) -> Floats | None:
-        """For the year, each species' gate in its best week."""
+        Returns:
+            An array [species].
+        """
+        rows = self._rows(when)
+        if len(rows) == len(self.values):
+            return self._highest
+        highest: Floats = self.values[rows].max(axis=0)
+        return highest
+
+    def gate_at(self, when: When | None = None) -> Floats | None:
+        """Every species' habitat gate.
+
+        Args:
+            when: The weeks. Each species' gate is that of its best week among them.
+
+        Returns:
+            An array [species], or None if there is no gate to show.
+        """
+        rows = self._rows(when)
         if self.gate is None:
             return None
-        return self.gate[week - 1] if week else self.gate[self.best_weeks - 1, np.arange(self.gate.shape[1])]
+        best_rows = np.array(rows)[self.values[rows].argmax(axis=0)]
+        gates: Floats = self.gate[best_rows, np.arange(self.gate.shape[1])]
+        return gates
 
-    def ranking(self, week: int | None, threshold: float) -> Integers:
-        """The species that reach the threshold, highest first."""
-        values = self.at(week)
-        listed = np.flatnonzero(values >= threshold)
+    def ranking(self, when: When | None = None, threshold: float | None = None) -> Integers:
+        """The species that are expected.
+
+        Args:
+            when: The weeks to take the highest of.
+            threshold: The lowest value to list, from 0 to 1. By default, the model's own.
+
+        Returns:
+            Their indices, highest value first.
+        """
+        values = self.at(when)
+        listed = np.flatnonzero(values >= self._threshold(threshold))
         return listed[np.argsort(-values[listed], kind="stable")]
 
-    def ranks(self, week: int | None) -> Integers:
-        """Each species' place in the ranking, from 1."""
-        ranks = np.zeros(self.values.shape[1], dtype=np.int64)
-        ranks[self.ranking(week, 0)] = np.arange(1, len(ranks) + 1)
+    def ranks(self, when: When | None = None) -> Integers:
+        """Each species' place among all species.
+
+        Args:
+            when: The weeks to take the highest of.
+
+        Returns:
+            An array [species], from 1.
+
+        Raises:
+            NotCoveredError: If the model has no values here.
+        """
+        self._check_covered()
+        ranks = np.empty(self.values.shape[1], dtype=np.int64)
+        ranks[np.argsort(-self.at(when), kind="stable")] = np.arange(1, len(ranks) + 1)
         return ranks
 
-    def standing(self, species: int, week: int | None) -> SpeciesRank:
-        value, rank = float(self.at(week)[species]), int(self.ranks(week)[species])
-        return SpeciesRank(value, rank, int(self.best_weeks[species]), float(self._highest[species]))
+    def standing(self, species: int, when: When | None = None) -> SpeciesRank:
+        """Where one species stands among all.
 
-    def stays(self, species: int, threshold: float) -> list[tuple[int, int]]:
-        """The first and last week of each stay, which may run over New Year. A resident has the one stay (1, 48)."""
-        curve = self.values[:, species]
-        present = curve >= max(threshold, _STAY_SHARE * self._highest[species])
+        Args:
+            species: Its index, as `model.species.index` gives it.
+            when: The weeks to take the highest of.
+
+        Returns:
+            Its value and rank then, and its best week of the year.
+
+        Raises:
+            NotCoveredError: If the model has no values here.
+        """
+        self._check_species(species)
+        return SpeciesRank(
+            value=float(self.at(when)[species]),
+            rank=int(self.ranks(when)[species]),
+            best_week=int(self.best_weeks[species]),
+            best_value=float(self._highest[species]),
+        )
+
+    def stays(self, species: int, threshold: float | None = None) -> list[tuple[int, int]]:
+        """When one species is here: the weeks in which it reaches the threshold, and a quarter of its own peak.
+
+        Args:
+            species: Its index, as `model.species.index` gives it.
+            threshold: By default, the model's own.
+
+        Returns:
+            The first and last week of each stay, which may run over New Year. A resident has the one stay (1, 48).
+        """
+        self._check_species(species)
+        lowest = max(self._threshold(threshold), _STAY_SHARE * self._highest[species])
+        present = self._by_week(self.values[:, species] >= lowest)
         if present.all():
             return [(1, WEEKS)]
-        arrivals, departures = (np.flatnonzero(present & ~np.roll(present, shift)) + 1 for shift in (1, -1))
+        arrivals = np.flatnonzero(present & ~np.roll(present, 1)) + 1
+        departures = np.flatnonzero(present & ~np.roll(present, -1)) + 1
         if len(arrivals) and departures[0] < arrivals[0]:
             departures = np.roll(departures, -1)
         return list(zip(arrivals.tolist(), departures.tolist(), strict=True))
 
-    @cached_property
-    def best_weeks(self) -> Integers:
-        weeks: Integers = self.values.argmax(axis=0) + 1
-        return weeks
+    def during(self, weeks: Sequence[int]) -> "Answer":
+        """The answer for part of the year.
+
+        Args:
+            weeks: Numbers from 1 to 48.
+
+        Returns:
+            The same with every other week at 0, so that its "year" is these weeks.
+        """
+        chosen = np.isin(np.arange(len(self.values)), self._rows(weeks))
+        return replace(self, values=self.values * chosen[:, None])
 
     @cached_property
     def _highest(self) -> Floats:
         highest: Floats = self.values.max(axis=0)
         return highest
 
+    def _rows(self, when: When | None) -> list[int]:
+        weeks = sorted(set(choose_weeks(when)))
+        if self.periods.weekly:
+            return [week - 1 for week in weeks]
+        if len(weeks) < WEEKS and not self.periods.covers(weeks).all():
+            raise NotCoveredError(f"Not covered: this model knows only {self.periods.label}.")
+        return [0]
+
+    def _by_week(self, by_period: Flags) -> Flags:
+        return by_period if self.periods.weekly else by_period[0] & self.periods.covers(ALL_WEEKS)
+
+    def _threshold(self, threshold: float | None) -> float:
+        if threshold is None:
+            return self.threshold
+        check_threshold(threshold)
+        return threshold
+
+    def _check_covered(self) -> None:
+        if not self.covered:
+            raise NotCoveredError("Not covered: the model has no values here, so no species has a rank.")
+
+    def _check_species(self, species: int) -> None:
+        count = self.values.shape[1]
+        if not isinstance(species, int | np.integer) or not 0 <= species < count:
+            raise InputError(
+                f"{species!r} is not the index of a species, from 0 to {count - 1:,}. Find it with species.index."
+            )
+
 
 @dataclass(frozen=True)
 class AreaAnswer:
-    mean: Answer  # weighted by area
-    highest: Answer  # at each species' best place in the area
-    km2: float  # of the area, as far as the model covers it
+    """Every species through the year in an area. The sea counts only for seabirds.
+
+    Attributes:
+        mean: Each species' mean, weighted by area.
+        highest: Each species' value at its best place in the area.
+        km2: The size of the area, sea included, as far as the model covers it.
+    """
+
+    mean: Answer
+    highest: Answer
+    km2: float
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Each array has a row a point. The result's logit is gate * direct_logits + (1 - gate) * habitat_logits."""
+    """The parts of every species' value. Each array is [points, species], unless it says otherwise.
 
-    gate: Floats  # [points, species]; a high gate means less habitat influence
+    The value is `sigmoid(gate * direct_logits + (1 - gate) * habitat_logits + local_logits) * limit`. Where the limit
+    is 0, the other parts mean nothing.
+
+    Attributes:
+        gate: From 0 to 1. A high gate means less influence from the predicted environment.
+        direct_logits: The log-odds from place and week alone.
+        habitat_logits: The log-odds from the predicted environment alone.
+        environment: [points, features] as the model predicts them, each in its own unit.
+        local_logits: What local habitat adds. All 0 while it is off.
+        limit: The range limit, from 0 to 1. All 1 for a model without range limits.
+    """
+
+    gate: Floats
     direct_logits: Floats
     habitat_logits: Floats
-    environment: Floats  # [points, features], in each feature's own unit
+    environment: Floats
+    local_logits: Floats
+    limit: Floats
+
+
+@dataclass(frozen=True)
+class BlendExplanation:
+    """What a habitat head does for one species at one place, in each week."""
+
+    gate: Floats  # [48]
+    direct: Floats  # [48]: the regional value as if the gate were 1
+    habitat: Floats  # [48]: as if it were 0
+    environment: Floats  # [48, features] as the model predicts them, each in its own unit
 
 
 @dataclass(frozen=True)
 class HabitatExplanation:
-    """One species at one place, through the year."""
+    """One species at one place, through the year. Every value includes the range limit."""
 
-    gate: Floats  # [48]
-    direct: Floats  # [48], from 0 to 1, as are the next two
-    habitat: Floats
-    result: Floats
-    environment: Floats  # [48, features], in each feature's own unit
-    pushes: Floats  # [48, features]: what each adds to the habitat logit, beside the world's land
+    result: Floats  # [48]: the model's value
+    regional: Floats  # [48]: the value without local habitat
+    limit: float | None  # from 0 to 1; None for a model without range limits
+    local: "LocalExplanation | None"  # what was measured here, and the part of each factor
+    blend: BlendExplanation | None  # None for a model without a habitat head
 
-
-@dataclass(frozen=True)
-class InputExplanation:
-    """What a MiTREE read at one place, and what each input did for one species."""
-
-    shapes: tuple[RasterShape, ...]
-    chips: dict[str, Floats]  # [channels, size, size] in their own units; NaN where there is no data
-    ecoregion: str
-    value: float
-    moves: dict[str, float]  # for each input: the value, less what it is with that input's tokens blanked
+    def __getattr__(self, name: str) -> Floats:  # INTERIM
+        if name in ("gate", "direct", "habitat", "environment", "pushes") and (blend := vars(self).get("blend")):
+            return 0 * blend.environment if name == "pushes" else getattr(blend, name)  # type: ignore[no-any-return]
+        raise AttributeError(name)
 
 
 class RangeCore(NamedTuple):

@@ -1,31 +1,18 @@
-"""Colour scales. Each is fixed, so that a colour means the same in every week and view."""
+"""Colour scales, and the ramps that they are made of. A scale is the same in every week and view."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rangescope.arrays import Floats
-from rangescope.layers.catalogue import DEFAULT_THRESHOLD, SEASON_CLASSES, Layer
-from rangescope.models.card import Feature
-from rangescope.weeks import MONTHS, WEEKS
 from rangescope_resources import FOLDER
 
 ColourMap = Literal["plasma", "viridis", "inferno", "cividis"]
 DIVERGING = "coolwarm"
-
-_STEPS = 1024
-_MAX_RICHNESS = 900
-_LOWEST_GATE = 0.5
-# From Okabe and Ito's colour-blind-safe set, in the order of the season classes.
-_SEASON_COLOURS = ("#8e6bb8", "#d55e00", "#0072b2", "#f0d742")
-# January, March and so on. The loop runs through light and dark, and blue and yellow, which colour blindness spares.
-_YEAR_COLOURS = ("#3b3f8f", "#3f93cf", "#93d9d0", "#eed65c", "#d9822b", "#84353f")
-# Where in its colour map each fixed scale fades in: clear at 0, and solid from here.
-_SOLID_FROM = 0.16
+STEPS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +24,9 @@ class ColourScale:
     ticks: dict[float, str] = field(default_factory=dict)
     classes: dict[str, str] = field(default_factory=dict)  # names and colours, shown instead of a bar
     root: bool = False  # colours follow the square root
+    meaning: str = ""  # what a value is, in a few words for the legend
+    difference: float | None = None  # where the colours of a difference between two maps end; by default at `high`
+    fade: tuple[float, float] = (0.0, 1.0)  # a cell is clear, and solid, where its second channel has these values
 
     def position(self, values: Floats) -> Floats:
         """From 0 to 1 along the scale."""
@@ -45,74 +35,66 @@ class ColourScale:
 
     def along(self, count: int) -> Floats:
         """Values that lie evenly along the scale."""
-        return self.low + np.linspace(0, 1, count) ** (2 if self.root else 1) * (self.high - self.low)
+        positions = np.linspace(0, 1, count)
+        return self.low + (positions**2 if self.root else positions) * (self.high - self.low)
 
     def pixels(self, values: Floats) -> NDArray[np.uint8]:
-        """[channels, ...] to RGBA [..., 4]. NaN is clear, and so is a cell whose second channel is near 0."""
+        """[channels, ...] to RGBA [..., 4]. NaN is clear, and a second channel fades a cell out."""
         steps = self.position(values[0]) * (len(self.colours) - 1) + 1.5
         pixels: NDArray[np.uint8] = self._table.take(np.nan_to_num(steps, copy=False).astype(np.int16), axis=0)
         if len(values) > 1:
-            pixels[..., 3] = pixels[..., 3] * np.nan_to_num((values[1] - DEFAULT_THRESHOLD / 3) / 0.1).clip(0, 1)
+            clear, solid = self.fade
+            pixels[..., 3] = pixels[..., 3] * np.nan_to_num((values[1] - clear) / (solid - clear)).clip(0, 1)
         return pixels
 
     @cached_property
     def _table(self) -> NDArray[np.uint8]:
-        """After a clear first entry for NaN."""
+        """The colours as bytes, after a clear first entry for NaN."""
         return np.asarray(np.vstack([np.zeros(4), self.colours]) * 255 + 0.5, dtype=np.uint8)
-
-
-@lru_cache(16)
-def scale_for(layer: Layer, feature: Feature | None, colour_map: str, dark: bool, ceiling: float = 1.0) -> ColourScale:
-    """`ceiling` is the top of a species' own scale. High values stand out from the backdrop: dark on light."""
-    title, ramp = layer.kind.title, _ramp(colour_map, *((0.12, 1) if dark else (1, 0.04)))
-    if layer.threshold is not None:
-        title += f", threshold {layer.threshold:g}"
-    match layer.kind.scale:
-        case "count":
-            ticks: dict[float, str] = {count: str(count) for count in (0, 25, 100, 250, 500)}
-            return ColourScale(
-                title, _faded(ramp), 0, _MAX_RICHNESS, ticks | {_MAX_RICHNESS: f"{_MAX_RICHNESS}+"}, root=True
-            )
-        case "week":
-            # A cycle, since December lies beside January. Week 0 is "absent".
-            anchors = _from_hex(*_YEAR_COLOURS, _YEAR_COLOURS[0])
-            cycle = np.vstack([np.zeros(4), _blended(anchors, np.arange(WEEKS) / WEEKS)])
-            return ColourScale(title, cycle, 0, WEEKS, {4 * month + 2.5: MONTHS[month] for month in range(0, 12, 2)})
-        case "seasons":
-            colours = np.vstack([np.zeros(4), np.column_stack([_from_hex(*_SEASON_COLOURS), np.full(4, 0.9)])])
-            return ColourScale(
-                title, colours, 0, 4, classes=dict(zip(SEASON_CLASSES[1:], _SEASON_COLOURS, strict=True))
-            )
-        case "gate":
-            ticks = {_LOWEST_GATE: f"≤{_LOWEST_GATE:g} more habitat", 0.75: "0.75", 1: "less habitat 1"}
-            return ColourScale(title, _ramp("viridis", 0.05, 0.97), _LOWEST_GATE, 1, ticks)
-        case "feature":
-            assert feature is not None
-            low, high = _feature_span(feature)
-            ticks = {value: feature.format(value, unit=False) for value in (low, (low + high) / 2, high)}
-            return ColourScale(f"{title}, predicted ({feature.unit})", ramp, low, high, ticks)
-        case _:
-            ticks = {ceiling * share: f"{ceiling * share:.2g}" for share in (0, 0.25, 0.5, 0.75, 1)}
-            return ColourScale(title + (", on its own scale" if ceiling != 1 else ""), _faded(ramp), 0, ceiling, ticks)
 
 
 @lru_cache(4)
 def difference_scale(scale: ColourScale) -> ColourScale:
     """Blue where the second map is higher, red where the first is, and clear where they agree."""
-    reach = 200 if scale.root else (scale.high - scale.low) / (1 if scale.low == 0 else 2)
-    colours = _ramp(DIVERGING, 0, 1)
-    colours[:, 3] = (np.abs(np.linspace(-1, 1, _STEPS)) / 0.3).clip(0, 1)
+    reach = scale.difference or scale.high
+    colours = ramp(DIVERGING, 0, 1)
+    colours[:, 3] = (np.abs(np.linspace(-1, 1, STEPS)) / 0.3).clip(0, 1)
     ticks = {-reach: f"−{reach:.3g} second", 0.0: "same", reach: f"first +{reach:.3g}"}
-    return ColourScale(f"{scale.title.split(', on its')[0]}: first minus second", colours, -reach, reach, ticks)
+    title = f"{scale.title}: first minus second"
+    return ColourScale(title, colours, -reach, reach, ticks, meaning=scale.meaning, fade=scale.fade)
 
 
 def plain_scale(colour_map: str, low: float, high: float, *, reverse: bool = False) -> ColourScale:
     ticks = {value: f"{value:g}" for value in (low, (low + high) / 2, high)}
-    return ColourScale("", _ramp(colour_map, reverse, not reverse), low, high, ticks)
+    colours = ramp(colour_map, 1, 0) if reverse else ramp(colour_map, 0, 1)
+    return ColourScale("", colours, low, high, ticks)
 
 
-def _ramp(name: str, start: float, stop: float) -> Floats:
-    return _blended(_colour_map(name), np.linspace(start, stop, _STEPS))
+def ramp(colour_map: str, start: float, stop: float) -> Floats:
+    """Opaque colours from a stretch of a colour map, which runs from 0 to 1."""
+    return blended(_colour_map(colour_map), np.linspace(start, stop, STEPS))
+
+
+def ramp_against(colour_map: str, dark: bool) -> Floats:
+    """High values stand out from the backdrop: dark on a light one, and light on a dark one."""
+    return ramp(colour_map, 0.12, 1) if dark else ramp(colour_map, 1, 0.04)
+
+
+def faded(colours: Floats, clear_to: float = 0.004, solid_from: float = 0.164) -> Floats:
+    """The same colours, fading in between two positions along them."""
+    positions = np.linspace(0, 1, len(colours))
+    opacity = ((positions - clear_to) / (solid_from - clear_to)).clip(0, 1) ** 0.75
+    return np.column_stack([colours[:, :3], opacity])
+
+
+def from_hex(*names: str) -> Floats:
+    return np.array([[channel / 255 for channel in bytes.fromhex(name[1:])] for name in names])
+
+
+def blended(anchors: Floats, shares: Floats) -> Floats:
+    """Opaque colours at shares of the way through some evenly spaced ones."""
+    channels = [np.interp(shares, np.linspace(0, 1, len(anchors)), channel) for channel in anchors.T]
+    return np.column_stack([*channels, np.ones(len(shares))])
 
 
 @cache
@@ -121,25 +103,7 @@ def _colour_map(name: str) -> Floats:
         return np.asarray(maps[name] / 255)
 
 
-def _from_hex(*names: str) -> Floats:
-    return np.array([[channel / 255 for channel in bytes.fromhex(name[1:])] for name in names])
+def scale_for(layer: Any, feature: Any, colour_map: str, dark: bool, ceiling: float = 1.0) -> ColourScale:  # INTERIM
+    from rangescope.layers.catalogue import interim_scale
 
-
-def _blended(anchors: Floats, shares: Floats) -> Floats:
-    """Opaque colours at shares of the way through some evenly spaced ones."""
-    channels = [np.interp(shares, np.linspace(0, 1, len(anchors)), channel) for channel in anchors.T]
-    return np.column_stack([*channels, np.ones(len(shares))])
-
-
-def _faded(colours: Floats) -> Floats:
-    opacity = ((np.linspace(0, 1, len(colours)) - 0.004) / _SOLID_FROM).clip(0, 1) ** 0.75
-    return np.column_stack([colours[:, :3], opacity])
-
-
-def _feature_span(feature: Feature) -> tuple[float, float]:
-    if feature.unit == "%":
-        return 0, 100
-    low = max(feature.mean - 3 * feature.spread, -math.inf if feature.low is None else feature.low)
-    high = min(feature.mean + 3 * feature.spread, math.inf if feature.high is None else feature.high)
-    step = 2 * 10 ** math.floor(math.log10((high - low) / 4))
-    return round(low / step) * step, round(high / step) * step
+    return interim_scale(layer, colour_map, dark, ceiling)

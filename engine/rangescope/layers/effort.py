@@ -8,11 +8,14 @@ TOP_SPECIES = 10
 FLOOR = 0.02  # lower, and the correction paints oceans and ice
 
 
-def reporting_effort(values: Tensor) -> Tensor:
-    """[points, every species] to [points]: the mean of the ten highest values."""
-    return top_values(values, TOP_SPECIES).mean(dim=1)
+def reporting_effort(values: Tensor, species_count: int | None = None) -> Tensor:
+    """[points, species] to [points]: the mean of the ten highest values.
+
+    Species whose values are 0 may be left out, if `species_count` says how many there are in all.
+    """
+    return top_values(values, TOP_SPECIES).sum(dim=1) / min(species_count or values.shape[1], TOP_SPECIES)
 
 
 def corrected(values: Tensor, effort: Tensor) -> Tensor:
-    """[points, any species], as a share of what the most reported species reach there."""
+    """[..., any species], as a share of what the most reported species reach there."""
     return (values / effort.clamp(min=FLOOR).unsqueeze(-1)).clamp_(max=1)

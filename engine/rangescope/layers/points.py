@@ -1,24 +1,29 @@
-"""Species at scattered points."""
+"""Species at scattered points, and at the footprints around them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
+from rangescope.geo.footprints import Footprints
 from rangescope.layers.answers import Answer, Explanation
-from rangescope.layers.candidates import candidates
-from rangescope.layers.habitat import gated_evaluator, real_environment
+from rangescope.layers.blocks import Block, encoded
+from rangescope.layers.ground import Ground, nearby_order, same_weeks
 from rangescope.models.devices import on_host
-from rangescope.models.geomodel.evaluator import GeomodelEvaluator
+from rangescope.models.evaluator import ReadsChips
 from rangescope.models.model import Model
+from rangescope.models.rasters.chips import Chips
 
-Spans = Sequence[Sequence[int]]  # the weeks of each point
+Spans = Sequence[Sequence[int]]  # the weeks of each footprint
 
 MAX_VALUES = 2_000_000_000
+# A recorder hears a few hundred metres, but its birds roam further, and its coordinates are often rounded.
+EARSHOT_SIDE_KM = 10.0
 
 
 def check_size(count: int) -> None:
@@ -29,94 +34,162 @@ def check_size(count: int) -> None:
         )
 
 
+def within_earshot(lat: ArrayLike, lon: ArrayLike) -> Footprints:
+    """For recorders at these places: each species takes the best habitat within 5 km."""
+    return Footprints.at(lat, lon, EARSHOT_SIDE_KM, best=True)
+
+
 def predict(model: Model, lat: Floats, lon: Floats, week: Integers) -> Floats:
-    evaluator, count = model.evaluator, len(model.info.species)
-    if isinstance(evaluator, GeomodelEvaluator) and evaluator.device.type == "cpu":
-        # The sigmoid writes straight to the result, which saves a pass over every value.
-        return _at_points(model, lat, lon, week, count, lambda latents: evaluator.heads(latents).logits, sigmoid=True)
-    return _at_points(model, lat, lon, week, count, evaluator.read)
+    """[points, species], each point in its own week."""
+    return weekly_values(model, Footprints.at(lat, lon), week)
 
 
 def predict_year(model: Model, lat: Floats, lon: Floats) -> Floats:
-    values = _empty(len(lat), len(model.info.species))
-    for point, highest in enumerate(highest_in_spans(model, lat, lon, [model.info.weeks] * len(lat))):
+    """[points, species]: the highest of the model's weeks."""
+    return predict_highest(model, lat, lon, model.info.weeks)
+
+
+def predict_highest(model: Model, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Floats:
+    """[points, species]: the highest of these weeks."""
+    footprints = Footprints.at(lat, lon)
+    values = _empty(len(footprints), len(model.info.species))
+    order = nearby_order(footprints)
+    for point, highest in zip(order, highest_values(model, footprints[order], [weeks] * len(order)), strict=True):
         values[point] = highest
     return values
 
 
+def weekly_values(
+    model: Model,
+    footprints: Footprints,
+    week: Integers,
+    species: Sequence[int] | Integers | None = None,
+    chips: Callable[[slice], Chips] | None = None,
+) -> Floats:
+    """[footprints, species], each footprint in its own week: for every species, or for those indexed.
+
+    A model that can read `chips` takes those of some footprints from there, and not from its own rasters.
+    """
+    chosen = None if species is None else model.indices(species)
+    values = _empty(len(footprints), len(model.info.species) if chosen is None else len(chosen))
+    target = torch.from_numpy(values)  # torch writes on every core
+    order = None
+    if model.limits is not None and chips is None:
+        order = nearby_order(footprints)
+        footprints = footprints[order]
+        week = week[order]
+    # On a CPU the sigmoid can then write straight to the result, which saves a pass over every value.
+    is_plain = not model.has_local_detail and model.evaluator.device.type == "cpu"
+
+    def work(points: slice) -> Iterator[tuple[int, Tensor]]:
+        block = _weekly_block(model, footprints[points], week[points], chips(points) if chips else None)
+        for _, part in block.split(model.all_species_rows):
+            yield len(part), (part.log_odds(chosen) if is_plain else part.values(chosen))[0]
+
+    for points, result in on_host(model.in_blocks(len(footprints), work)):
+        if is_plain:
+            torch.sigmoid(torch.from_numpy(result), out=target[points])
+        else:
+            target[points if order is None else torch.from_numpy(order[points])] = torch.from_numpy(result)
+    return values
+
+
 def explain(model: Model, lat: Floats, lon: Floats, week: Integers) -> Explanation:
-    evaluator, species = gated_evaluator(model), len(model.info.species)
+    """Every part of every species' value, each point in its own week."""
+    footprints = Footprints.at(lat, lon)
+    count = len(model.info.species)
+    check_size(len(footprints) * count * 5)
+    parts = {
+        name: np.empty((len(footprints), count), dtype=np.float32)
+        for name in ("gate", "direct_logits", "habitat_logits")
+    }
+    parts["environment"] = np.empty((len(footprints), len(model.info.features)), dtype=np.float32)
+    parts["local_logits"] = np.zeros((len(footprints), count), dtype=np.float32)
+    parts["limit"] = np.ones((len(footprints), count), dtype=np.float32)
 
-    def side_by_side(latents: Tensor) -> Tensor:
-        heads = evaluator.heads(latents)
-        assert heads.gate is not None and heads.habitat_logits is not None
-        return torch.cat([heads.gate, heads.direct_logits, heads.habitat_logits, real_environment(model, latents)], 1)
+    def work(points: slice) -> Iterator[tuple[int, list[Tensor | None]]]:
+        for _, block in _weekly_block(model, footprints[points], week[points]).split(model.all_species_rows):
+            terms = [block.ground.local_log_odds(None), block.ground.limit(None)]
+            yield len(block), [*block.blend(None), block.environment(), *terms]
 
-    values = _at_points(model, lat, lon, week, 3 * species + len(model.info.features), side_by_side)
-    return Explanation(*np.split(values, [species, 2 * species, 3 * species], axis=1))
+    for points, tensors in model.in_blocks(len(footprints), work):
+        for array, tensor in zip(parts.values(), tensors, strict=True):
+            if tensor is not None:
+                array[points] = tensor.cpu().numpy()
+    return Explanation(**parts)
+
+
+def year_block(model: Model, footprint: Footprints) -> Block:
+    """One footprint in each of the model's periods."""
+    return next(encoded(Ground.measured(model, footprint, same_weeks(model.info.weeks))))
 
 
 def answer_at(model: Model, lat: float, lon: float) -> Answer:
-    latents = model.year_latents(lat, lon)
-    if not model.info.has_habitat_head:
-        return Answer(model.evaluator.read(latents).cpu().numpy())
-    heads = gated_evaluator(model).heads(latents)
-    assert heads.gate is not None
-    return Answer(heads.logits.sigmoid_().cpu().numpy(), heads.gate.cpu().numpy())
+    return answer_for(model, Footprints.at(lat, lon))
 
 
-def highest_in_spans(model: Model, lat: Floats, lon: Floats, spans: Spans, floor: float = 0) -> Iterator[Floats]:
-    """For each point in turn, every species' highest value in its own weeks. One below `floor` may be given as 0."""
-    lengths = np.array([len(span) for span in spans], dtype=np.int64)
+def answer_for(model: Model, footprint: Footprints) -> Answer:
+    """Every species through the year at one footprint."""
+    block = year_block(model, footprint)
+    gate = block.blend(None).gate[:, 0].cpu().numpy() if model.info.explains_gate else None
+    return Answer(block.values(None)[:, 0].cpu().numpy(), gate, model.info.periods, model.info.threshold, footprint)
 
-    def highest(latents: Tensor, lengths: list[int]) -> Tensor:
-        if len(latents) == len(lengths):
-            return model.evaluator.read(latents)
-        # Repeating a span's weeks makes them all one length, and changes no bounds.
-        ends, longest = np.cumsum(lengths), np.arange(max(lengths))[:, None]
-        species = candidates(model, latents[model.indices(ends - 1 - longest % lengths)], floor)
-        values = torch.stack([span.amax(dim=0) for span in model.evaluator.read(latents, species).split(lengths)])
-        if species is None:
-            return values
-        return values.new_zeros(len(values), len(model.info.species)).index_copy_(1, species, values)
+
+def highest_values(model: Model, footprints: Footprints, spans: Spans, floor: float = 0) -> Iterator[Floats]:
+    """For each footprint in turn, every species' highest value in its weeks. One below `floor` may be given as 0."""
+    longest = max(map(len, spans), default=1)
 
     def work(points: slice) -> Iterator[tuple[int, Tensor]]:
-        latents = _span_latents(model, lat[points], lon[points], spans[points])
-        for some, rows in _runs(lengths[points], model.all_species_rows * (2 if floor else 1)):
-            yield some.stop - some.start, highest(latents[rows], lengths[points][some].tolist())
+        block = _span_block(model, footprints[points], spans[points])
+        covered = block.covered().all(dim=0)
+        # Sites may lie far apart, so each patch of them is small.
+        patch_cells = max(2 * model.all_species_rows // block.weeks, 1)
+        for cells, species, values in block.above(floor, patch_cells):
+            highest = block.spread(values.amax(dim=0), species)
+            if model.info.partial_coverage:
+                highest.masked_fill_(~covered[cells, None], torch.nan)
+            yield len(highest), highest
 
-    for _, values in on_host(model.in_blocks(len(lat), work, int(lengths.max(initial=1)))):
+    for _, values in on_host(model.in_blocks(len(footprints), work, longest)):
         yield from values
 
 
-def paired_values(
+def highest_of_pairs(
     model: Model,
-    lat: Floats,
-    lon: Floats,
+    footprints: Footprints,
     spans: Spans,
     point: Integers,
     species: Integers,
     progress: Callable[[float], None],
 ) -> Floats:
-    """For each pair of a point and a species, the highest value in that point's weeks. `point` never falls."""
-    lengths, values = np.array([len(span) for span in spans], dtype=np.int64), np.empty(len(point), dtype=np.float32)
+    """For each pair of a footprint and a species, the highest value in that footprint's weeks. `point` never falls."""
+    values = np.empty(len(point), dtype=np.float32)
 
     def work(points: slice) -> Iterator[tuple[int, None]]:
-        latents = _span_latents(model, lat[points], lon[points], spans[points])
-        first, last = np.searchsorted(point, [points.start, points.stop])
-        owners, starts = point[first:last], np.cumsum(lengths[points]) - lengths[points]
-        for pairs, _ in _runs(lengths[owners], model.evaluator.block_rows):
-            counts, chosen = lengths[owners[pairs]], slice(first + pairs.start, first + pairs.stop)
-            offsets = np.cumsum(counts) - counts
-            rows = np.repeat(starts[owners[pairs] - points.start] - offsets, counts) + np.arange(counts.sum())
-            wanted = model.indices(np.repeat(species[chosen], counts))
-            read = model.evaluator.read(latents[model.indices(rows), None], wanted[:, None])
-            values[chosen] = np.maximum.reduceat(read.flatten().cpu().numpy(), offsets)
-            progress(chosen.stop / len(point))
-        yield points.stop - points.start, None
+        block = _span_block(model, footprints[points], spans[points])
+        for cells, part in block.split(max(2 * model.all_species_rows // block.weeks, 1)):
+            first_point = points.start + cells.start
+            pairs = slice(*np.searchsorted(point, [first_point, first_point + len(part)]))
+            if pairs.stop > pairs.start:
+                wanted, columns = np.unique(species[pairs], return_inverse=True)
+                highest = part.values(model.indices(wanted)).amax(dim=0).cpu().numpy()
+                values[pairs] = highest[point[pairs] - first_point, columns]
+                progress(pairs.stop / len(point))
+            yield len(part), None
 
-    list(model.in_blocks(len(lat), work, int(lengths.max(initial=1))))
+    for _ in model.in_blocks(len(footprints), work, max(map(len, spans), default=1)):
+        pass
     return values
+
+
+def highest_in_spans(model: Model, lat: Floats, lon: Floats, spans: Spans, floor: float = 0) -> Iterator[Floats]:
+    return highest_values(model, within_earshot(lat, lon), spans, floor)  # INTERIM
+
+
+def paired_values(
+    model: Model, lat: Floats, lon: Floats, spans: Spans, point: Integers, species: Integers, progress: Callable[[float], None]
+) -> Floats:  # fmt: skip
+    return highest_of_pairs(model, within_earshot(lat, lon), spans, point, species, progress)  # INTERIM
 
 
 def _empty(rows: int, columns: int) -> Floats:
@@ -124,37 +197,20 @@ def _empty(rows: int, columns: int) -> Floats:
     return np.empty((rows, columns), dtype=np.float32)
 
 
-def _at_points(
-    model: Model,
-    lat: Floats,
-    lon: Floats,
-    week: Integers,
-    columns: int,
-    read: Callable[[Tensor], Tensor],
-    *,
-    sigmoid: bool = False,
-) -> Floats:
-    def work(points: slice) -> Iterator[tuple[int, Tensor]]:
-        latents = model.encode_points(lat[points], lon[points], week[points])
-        return ((len(block), read(block)) for block in latents.split(model.all_species_rows))
-
-    values = _empty(len(lat), columns)
-    for points, block in on_host(model.in_blocks(len(lat), work)):
-        source, target = torch.from_numpy(block), torch.from_numpy(values[points])  # torch writes on every core
-        _ = torch.sigmoid(source, out=target) if sigmoid else target.copy_(source)
-    return values
+def _weekly_block(model: Model, footprints: Footprints, week: Integers, chips: Chips | None = None) -> Block:
+    """Each footprint in its own week."""
+    if chips is not None and isinstance(model.evaluator, ReadsChips):
+        latents = model.evaluator.encode_sites(chips, model.tensor(week))
+    else:
+        latents = model.encode_points(footprints.lat, footprints.lon, week)
+    return Block(latents[None], Ground.measured(model, footprints, np.array(week, dtype=np.int64)[None]))
 
 
-def _runs(lengths: Integers, room: int) -> Iterator[tuple[slice, slice]]:
-    """Neighbours whose lengths together fit the room, or one that is longer; and the rows that they span."""
-    edges, start = np.append(0, np.cumsum(lengths)), 0
-    while start < len(lengths):
-        stop = max(int(np.searchsorted(edges, edges[start] + room, side="right")) - 1, start + 1)
-        yield slice(start, stop), slice(edges[start], edges[stop])
-        start = stop
-
-
-def _span_latents(model: Model, lat: Floats, lon: Floats, spans: Spans) -> Tensor:
-    """[each point's weeks in turn, latent]"""
-    lengths, weeks = [len(span) for span in spans], np.fromiter(chain.from_iterable(spans), np.float32)
-    return model.encode_points(np.repeat(lat, lengths), np.repeat(lon, lengths), weeks)
+def _span_block(model: Model, footprints: Footprints, spans: Spans) -> Block:
+    """Each footprint in its own weeks. Shorter spans repeat theirs, which changes no highest value."""
+    lengths = np.array([len(span) for span in spans])
+    weeks = np.fromiter(chain.from_iterable(spans), np.int64)
+    latents = model.encode_points(np.repeat(footprints.lat, lengths), np.repeat(footprints.lon, lengths), weeks)
+    starts = np.cumsum(lengths) - lengths
+    rows = starts + np.arange(lengths.max())[:, None] % lengths
+    return Block(latents[model.indices(rows)], Ground.measured(model, footprints, weeks[rows]))

@@ -1,5 +1,6 @@
-"""From latents to a layer's values. Every map, raster and array of a layer comes through here."""
+"""A selection's values at footprints and over grids. Every raster and array of a layer comes through here."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
@@ -8,76 +9,39 @@ import torch
 from torch import Tensor
 
 from rangescope.arrays import Flags, Floats, Integers
+from rangescope.geo.footprints import Footprints
 from rangescope.geo.grid import Grid
-from rangescope.layers import effort
-from rangescope.layers.candidates import candidates
+from rangescope.geo.sphere import EARTH_RADIUS_KM
+from rangescope.layers.blocks import Block, encoded
 from rangescope.layers.catalogue import Layer
-from rangescope.layers.habitat import gated_evaluator, real_environment
-from rangescope.layers.latent_cache import LatentCache
+from rangescope.layers.ground import Ground, same_weeks
+from rangescope.layers.latent_cache import Encoder, LatentCache
 from rangescope.layers.selection import Selection
 from rangescope.models.devices import on_host
-from rangescope.models.model import Encoder, Model
-from rangescope.weeks import SEASONS
+from rangescope.models.model import Model
 
 OnBlock = Callable[[int], None]  # hears how many cells have just been done
 
-_CELLS_RULED_OUT_TOGETHER, _PATCH_ROWS = 96, 8
+_KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
+_PATCH_ROWS = 8
+_MOST_SPECIES_TO_LOCATE = 64  # with more, their ranges together leave few cells to skip
+_CELLS_LOCATED_AT_ONCE = 1 << 16
+# Where ranges fill more of a grid than this, all of it is encoded, so that its latents can serve the next species.
+_SHARE_WORTH_KEEPING = 0.25
 
 
-def read_weekly(model: Model, layer: Layer, latents: Tensor, species: Tensor) -> Tensor:
-    """[weeks, cells, latent] to [species, weeks, cells], with a first dimension of 1 for a layer that is of none.
-
-    For a layer of the whole year these are the weekly values that `summarise` takes.
-    """
-    if layer.feature is not None:
-        return real_environment(model, latents)[None, ..., layer.feature]
-    if layer.name == "richness":
-        together = latents.shape[1] if latents.is_cuda or len(latents) == 1 else _CELLS_RULED_OUT_TOGETHER
-        parts = latents.split(together, dim=1)
-        return torch.cat([_richness(model, part, layer.threshold or 0) for part in parts], dim=1)[None]
-    if layer.kind.needs_every_species:
-        blocks = map(model.evaluator.read, latents.flatten(0, 1).split(model.all_species_rows))
-        values = torch.cat([_by_effort(layer, block, species) for block in blocks]).unflatten(0, latents.shape[:2])
-    elif not layer.kind.needs_habitat_head:
-        values = model.evaluator.read(latents, species)
-    else:
-        heads = gated_evaluator(model).heads(latents, species)
-        assert heads.gate is not None and heads.habitat_logits is not None
-        logits = heads.direct_logits if layer.name == "direct" else heads.habitat_logits
-        values = heads.gate if layer.name == "gate" else logits.sigmoid()
-    return torch.movedim(values, -1, 0)
-
-
-def _richness(model: Model, latents: Tensor, threshold: float) -> Tensor:
-    species, rows = candidates(model, latents, threshold), latents.flatten(0, 1)
-    room = model.all_species_rows * (1 if species is None else max(len(model.info.species) // len(species) // 2, 1))
-    blocks = rows.chunk(-(-len(rows) // room))
-    counts = torch.cat([model.evaluator.read(block, species).ge_(threshold).sum(dim=1) for block in blocks])
-    return counts.masked_fill_(rows[:, 0].isnan(), torch.nan).view(latents.shape[:2])
-
-
-def _by_effort(layer: Layer, values: Tensor, species: Tensor) -> Tensor:
-    level = effort.reporting_effort(values)
-    return level[:, None] if layer.name == "effort" else effort.corrected(values[:, species], level)
+def read_weekly(layer: Layer, block: Block, species: Tensor) -> Tensor:
+    """[species, weeks, cells], with a first dimension of 1 for a layer that is of no species."""
+    return layer.kind.read(block, species, layer.threshold or 0).movedim(-1, 0)
 
 
 def summarise(selection: Selection, weekly: Tensor) -> Tensor:
-    """[layers, the selection's weeks, ...] to [layers, its bands, ...]. In peak week and seasons, 0 is absent."""
-    layer = selection.layer
-    if selection.by_week:
-        return weekly
+    """[layers, the selection's weeks, ...] to [layers, its bands, ...]."""
     if selection.summary == "mean":
         return weekly.mean(dim=1, keepdim=True)
-    highest = weekly.amax(dim=1, keepdim=True)
-    if layer.name not in ("peak", "seasons") or layer.threshold is None:
-        return highest
-    if layer.name == "peak":
-        codes = weekly.argmax(dim=1, keepdim=True) + 1
-    else:
-        means = (weekly[:, [week - 1 for week in weeks]].mean(dim=1, keepdim=True) for weeks in SEASONS.values())
-        summer, winter = (mean >= layer.threshold for mean in means)
-        codes = torch.where(summer, torch.where(winter, 1, 2), torch.where(winter, 3, 4))
-    return torch.where(highest.isnan(), highest, codes * (highest >= layer.threshold))
+    if selection.summary == "max":
+        return weekly.amax(dim=1, keepdim=True)
+    return selection.layer.kind.summarise(weekly, selection.weeks, selection.layer.threshold or 0)
 
 
 def summarised(selection: Selection, weekly: Floats) -> Floats:
@@ -85,22 +49,38 @@ def summarised(selection: Selection, weekly: Floats) -> Floats:
     return summarise(selection, torch.from_numpy(weekly)[None])[0, 0].numpy()
 
 
-def value_blocks(model: Model, selection: Selection, count: int, encoder: Encoder) -> Iterator[tuple[slice, Floats]]:
-    """[layers, bands, some of so many points]. Each point is encoded once, however many species there are."""
+def read_bands(selection: Selection, block: Block, species: Tensor) -> Tensor:
+    """[layers, bands, cells]. `species` indexes the selection's."""
+    return summarise(selection, read_weekly(selection.layer, block, species))
+
+
+def value_blocks(
+    model: Model, selection: Selection, footprints: Footprints, encoder: Encoder | None = None
+) -> Iterator[tuple[slice, Floats]]:
+    """[layers, bands, some of the footprints]. Each is encoded once, however many species there are."""
     species = model.indices(selection.species)
+    weeks = same_weeks(selection.weeks)
 
-    def work(points: slice) -> Iterator[tuple[int, Tensor]]:
-        room = model.all_species_rows * len(model.info.species) // len(selection.layers)
-        for block in encoder(points):
-            for part in block.split(max(room // len(block), 1), dim=1):
-                yield part.shape[1], summarise(selection, read_weekly(model, selection.layer, part, species))
+    def work(cells: slice) -> Iterator[tuple[int, Tensor]]:
+        ground = Ground.measured(model, footprints[cells], weeks).prepared_for(species)
+        for block in encoded(ground, encoder(cells) if encoder else None):
+            for _, part in block.split(block.cells_in_cache(len(selection.layers))):
+                yield len(part), read_bands(selection, part, species)
 
-    return on_host(model.in_blocks(count, work))
+    return on_host(model.in_blocks(len(footprints), work))
+
+
+def footprint_values(model: Model, selection: Selection, footprints: Footprints) -> Floats:
+    """[layers, bands, footprints]"""
+    values = _new_values(selection, len(footprints))
+    for cells, block in value_blocks(model, selection, footprints):
+        values[..., cells] = block
+    return values
 
 
 def point_values(model: Model, selection: Selection, lat: Floats, lon: Floats) -> Floats:
     """[layers, bands, points]"""
-    return _gathered(model, selection, len(lat), None, encoder_of(model, selection, lat, lon))
+    return footprint_values(model, selection, Footprints.at(lat, lon))
 
 
 def grid_values(
@@ -113,35 +93,69 @@ def grid_values(
 ) -> Floats:
     """[layers, bands, rows, columns]. NaN off the edge of the world, and where a cell is not `wanted`."""
     cells = np.arange(grid.size) if wanted is None else np.flatnonzero(wanted)
-    if in_patches := selection.layer.name == "richness" and model.evaluator.device.type == "cpu":
-        rows, columns = np.divmod(cells, grid.columns)  # fewer species are candidates in a patch than along a row
+    in_patches = _reads_many_species(model, selection)
+    if in_patches:
+        rows, columns = np.divmod(cells, grid.columns)
         cells = cells[np.lexsort((columns, rows // _PATCH_ROWS))]
-    lat, lon = grid.centres(cells)
-    if not (real := np.isfinite(lat)).all():
-        cells, lat, lon = cells[real], lat[real], lon[real]
-    encoder, key = encoder_of(model, selection, lat, lon), (grid, selection.weeks, in_patches)
-    with kept.around(encoder, key, len(cells)) if kept and wanted is None else nullcontext(encoder) as encoder:
-        places = None if len(cells) == grid.size and not in_patches else cells
-        values = _gathered(model, selection, grid.size, places, encoder, on_block)
+    footprints = grid_footprints(grid, cells)
+    real = np.isfinite(footprints.lat)
+    if not real.all():
+        cells = cells[real]
+        footprints = footprints[real]
+
+    values = _new_values(selection, grid.size)
+    target = torch.from_numpy(values)  # torch writes on every core
+    if len(cells) < grid.size:
+        target.fill_(torch.nan)
+    cache = kept if wanted is None else None
+    inside = _inside_limits(model, selection, footprints)
+    if inside is not None and (cache is None or inside.mean() < _SHARE_WORTH_KEEPING):
+        target.index_fill_(2, torch.from_numpy(cells[~inside]), 0)
+        on_block(int((~inside).sum()))
+        cells = cells[inside]
+        footprints = footprints[inside]
+        cache = None
+
+    def encode(some: slice) -> Iterator[Tensor]:
+        return model.encode(footprints.lat[some], footprints.lon[some], selection.weeks)
+
+    in_order = len(cells) == grid.size and not in_patches
+    key = grid, selection.weeks, in_patches
+    with cache.around(encode, key, len(cells)) if cache else nullcontext(encode) as encoder:
+        for some, block in value_blocks(model, selection, footprints, encoder):
+            target[..., some if in_order else torch.from_numpy(cells[some])] = torch.from_numpy(block)
+            on_block(block.shape[2])
     return values.reshape(*values.shape[:2], *grid.shape)
 
 
-def encoder_of(model: Model, selection: Selection, lat: Floats, lon: Floats) -> Encoder:
-    return lambda points: model.encode(lat[points], lon[points], selection.weeks)
+def grid_footprints(grid: Grid, cells: Integers | None = None) -> Footprints:
+    """Each cell, or each of those numbered, as a square of the same area. Off the edge of the world it is NaN."""
+    lat, lon = grid.centres(cells)
+    if grid.in_degrees:
+        return Footprints(lat, lon, grid.resolution * _KM_PER_DEGREE * np.sqrt(np.cos(np.radians(lat)).clip(min=0)))
+    from rangescope.geo.crs import unit_metres
+
+    return Footprints(lat, lon, np.full(len(lat), grid.resolution * unit_metres(grid.crs) / 1000))
 
 
-def _gathered(
-    model: Model,
-    selection: Selection,
-    size: int,
-    places: Integers | None,
-    encoder: Encoder,
-    on_block: OnBlock = lambda _: None,
-) -> Floats:
-    """[layers, bands, size]: the points' values in order, or else at their `places` with NaN elsewhere."""
-    values = np.empty((len(selection.layers), len(selection.bands), size), dtype=np.float32)
-    target = torch.from_numpy(values) if places is None else torch.from_numpy(values).fill_(torch.nan)
-    for points, block in value_blocks(model, selection, size if places is None else len(places), encoder):
-        target[..., points if places is None else torch.from_numpy(places[points])] = torch.from_numpy(block)
-        on_block(block.shape[2])
-    return values
+def _new_values(selection: Selection, cells: int) -> Floats:
+    return np.empty((len(selection.layers), len(selection.bands), cells), dtype=np.float32)
+
+
+def _reads_many_species(model: Model, selection: Selection) -> bool:
+    """If so, cells are taken in patches, in which fewer species are possible than along a row."""
+    return selection.layer.kind.needs_every_species and model.evaluator.device.type == "cpu"
+
+
+def _inside_limits(model: Model, selection: Selection, footprints: Footprints) -> Flags | None:
+    """The footprints at which any of the layers may be other than 0. None if that is not known, or not worth asking."""
+    if model.limits is None or model.info.partial_coverage or not selection.layer.kind.zero_beyond_limits:
+        return None
+    if len(selection.layers) > _MOST_SPECIES_TO_LOCATE or not len(footprints):
+        return None
+    species = torch.tensor(selection.species)
+    inside = np.empty(len(footprints), dtype=bool)
+    for start in range(0, len(footprints), _CELLS_LOCATED_AT_ONCE):
+        some = slice(start, start + _CELLS_LOCATED_AT_ONCE)
+        inside[some] = (model.limits.factor(footprints[some], species).amax(dim=1) > 0).numpy()
+    return inside

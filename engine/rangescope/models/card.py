@@ -5,18 +5,22 @@ from dataclasses import dataclass, field
 from numpy.typing import ArrayLike
 
 from rangescope.arrays import Flags
-from rangescope.models.errors import NotCoveredError
+from rangescope.errors import NotCoveredError
 from rangescope.models.periods import Periods
+from rangescope.models.range_facts import RangeFacts
 from rangescope.species import SpeciesList
 from rangescope.weeks import ALL_WEEKS, When, choose_weeks
 
 NOT_STATED = "Not stated"
 BIRDNET_THRESHOLD = 0.03  # also that of any model whose file states none
+NO_HABITAT_HEAD = "has no habitat head, so it has no gate to show. The starter model has one."
 PLAIN_VALUE_PHRASE = "the model's value, from 0 to 1"
 
 
 @dataclass(frozen=True)
 class Card:
+    """A model's description in words: what its values mean, how it was made, and its terms of use."""
+
     name: str
     meaning: str = NOT_STATED
     data: str = NOT_STATED
@@ -53,8 +57,12 @@ class Feature:
     high: float | None = None
 
     def format(self, value: float, *, unit: bool = True) -> str:
-        decimals = 0 if self.spread >= 20 or self.unit == "%" else 1 if self.spread >= 2 else 2
-        return f"{round(value, decimals) + 0.0:,.{decimals}f} {self.unit if unit else ''}".strip()
+        if self.spread >= 20 or self.unit == "%":
+            decimals = 0
+        else:
+            decimals = 1 if self.spread >= 2 else 2
+        number = f"{value:z,.{decimals}f}"
+        return f"{number} {self.unit}".strip() if unit else number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,11 +98,14 @@ class ModelInfo(Capabilities):
     threshold: float = BIRDNET_THRESHOLD  # by default, a species is expected where its value reaches this
     value_phrase: str = PLAIN_VALUE_PHRASE  # what a value is, in a few words for a legend
     local_habitat: LocalHabitatInfo | None = None  # None while it is off
+    ranges: RangeFacts | None = None  # None for a model without range limits
 
     def __post_init__(self) -> None:  # INTERIM
         if self.has_habitat_head or self.explains_gate:
             vars(self).update(has_habitat_head=True, explains_gate=True)
-        if season := self.season or self.periods.season:
+        if self.periods.season:
+            vars(self).update(season=self.periods.season)
+        elif season := self.season:
             vars(self).update(season=season, periods=Periods(season), partial_coverage=True, costly_cells=True)
             vars(self).update(explains_inputs=True, resolution_km=2.8)
 
@@ -113,6 +124,10 @@ class ModelInfo(Capabilities):
         if not self.periods.weekly:
             return f"{len(self.species):,} species, in {self.periods.label}"
         return f"{len(self.species):,} species, {'with' if self.explains_gate else 'without'} a habitat head"
+
+    def range_from_description(self, species: int) -> bool:
+        """Whether the species' range rests on a description, because records of it are too few."""
+        return self.ranges is not None and bool(self.ranges.from_description[species])
 
     def weeks_in(self, when: When | None) -> tuple[int, ...]:
         """The weeks to compute for what a user asked. A seasonal model answers for its season, or for "the year"."""

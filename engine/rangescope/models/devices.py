@@ -23,7 +23,9 @@ def choose_device(name: str) -> torch.device:
     if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"The device {name!r} is not known. Choose auto, cpu or cuda.")
     if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("CUDA is not available: no GPU was found, or this PyTorch is a CPU build. Use the device cpu.")
+        raise InputError(
+            "CUDA is not available: no GPU was found, or this PyTorch is a CPU build. Use the CPU.", options=["device"]
+        )
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
@@ -44,7 +46,9 @@ def uploaded(tensor: Tensor, device: torch.device) -> Tensor:
     """To a GPU through pinned memory, since a plain copy would first wait for all that the GPU is doing."""
     if device.type != "cuda" or not tensor.numel():
         return tensor.to(device)
-    pinned, computing, copying = torch.empty_like(tensor, pin_memory=True), torch.cuda.current_stream(), _streams()[0]
+    pinned = torch.empty_like(tensor, pin_memory=True)
+    computing = torch.cuda.current_stream()
+    copying = _streams()[0]
     with torch.cuda.stream(copying):
         copy = pinned.copy_(tensor).to(device, non_blocking=True)
     computing.wait_stream(copying)

@@ -1,66 +1,136 @@
-"""An open model: its description, and the evaluator that turns places into latents and latents into values."""
+"""An open model: its description, its network, and the range limits and local habitat that it may have."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
-from typing import Any, Protocol, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
-from rangescope.errors import ModelError
-from rangescope.models.card import ModelInfo
+from rangescope.errors import InputError, ModelError
+from rangescope.files import AnyPath
+from rangescope.models.card import BIRDNET_THRESHOLD, Card, Feature, LocalHabitatInfo, ModelInfo
 from rangescope.models.devices import to_device
+from rangescope.models.evaluator import Evaluator, HasCeilings, ReadsRasters
+from rangescope.models.limits import RangeLimits
+from rangescope.models.rasters.chips import ChipSource
+from rangescope.species import SpeciesList
+
+if TYPE_CHECKING:
+    from rangescope.habitat.local import LocalHabitat
 
 T = TypeVar("T")
-Encoder = Callable[[slice], Iterator[Tensor]]  # gives the latents of some points, as an evaluator's `encode` does
 
 _FEWEST_ROWS = 64
-# Every species is read out for fewer points than are encoded at once, since there are so many more values to each.
-_ALL_SPECIES_SHARE, _FEWEST_ALL_SPECIES_ROWS = 16, 64
-
-
-class Evaluator(Protocol):
-    """Latents are float32 on `device`, and serve every species. They are NaN where the model does not cover a point."""
-
-    kind: str  # its name in a model file
-    device: torch.device
-    block_rows: int  # how many cell-weeks to encode at once
-    compact_dtype: torch.dtype  # the smallest type in which latents still give the right colours on a map
-
-    def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
-        """Every cell in every week, as blocks [weeks, some cells, latent] in the order of the cells."""
-
-    def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
-        """Each point in its own week: [points, latent]."""
-
-    def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
-        """[..., latent] to values from 0 to 1, [..., species]: every species, or those indexed.
-
-        Indices are [k] for all points, or [groups, k] for latents [groups, n, latent].
-        """
-
-    def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        """The configuration and tensors that rebuild it."""
+# Every species is read out for fewer rows than are encoded at once, since each row then has so many more values.
+_ALL_SPECIES_SHARE = 16
 
 
 @dataclass(frozen=True)
 class Model:
+    """Its value is sigmoid(the evaluator's log-odds + local habitat's log-odds) * the range limit."""
+
     info: ModelInfo
     evaluator: Evaluator
-    serial: int = field(default_factory=count().__next__)  # never reused, so that caches can key on it
+    limits: RangeLimits | None = None
+    habitat: "LocalHabitat | None" = None
+    serial: int = field(default_factory=count().__next__)  # stands for the evaluator, so that caches can key on it
+
+    @classmethod
+    def of(
+        cls,
+        evaluator: Evaluator,
+        card: Card,
+        species: SpeciesList,
+        features: tuple[Feature, ...] = (),
+        *,
+        threshold: float = BIRDNET_THRESHOLD,
+        value_phrase: str | None = None,
+        limits: RangeLimits | None = None,
+    ) -> Self:
+        """A model with the capabilities that its evaluator declares, and with local habitat off."""
+        if len(species) != evaluator.n_species:
+            raise ModelError(f"It has {evaluator.n_species:,} species but names {len(species):,}. Save it again.")
+        if limits is not None and len(limits) != len(species):
+            raise ModelError(f"It has {len(species):,} species but {len(limits):,} range limits. Save it again.")
+        if not 0 <= threshold <= 1:
+            raise ModelError(f"Its threshold, {threshold:g}, is outside 0 to 1.")
+        info = ModelInfo(
+            card,
+            species,
+            features,
+            threshold=threshold,
+            value_phrase=value_phrase or evaluator.value_phrase,
+            ranges=None if limits is None else limits.facts,
+            **vars(evaluator.capabilities),
+        )
+        return cls(info, evaluator, limits)
+
+    def with_card(self, card: Card) -> Self:
+        return replace(self, info=replace(self.info, card=card))
+
+    def with_local_habitat(
+        self, on: bool = True, elevation: AnyPath | None = None, land_cover: AnyPath | None = None
+    ) -> Self:
+        """The same network with local habitat on or off. The user's own rasters stand in for ours where they reach."""
+        regional_km = self.evaluator.capabilities.resolution_km
+        if not on:
+            if elevation or land_cover:
+                raise InputError(
+                    "An elevation or land-cover raster is read only by local habitat, which is off. "
+                    "Switch it on, or leave the raster out.",
+                    options=["local_habitat"],
+                )
+            return replace(self, info=replace(self.info, local_habitat=None, resolution_km=regional_km), habitat=None)
+        if not self.info.takes_local_habitat:
+            raise ModelError(
+                f"{self.info.card.name} reads the land itself, so it takes no local habitat. Leave that off.",
+                options=["local_habitat"],
+            )
+        from rangescope.habitat.local import LocalHabitat
+
+        habitat = LocalHabitat(self.info.species, elevation, land_cover)
+        info = replace(
+            self.info,
+            local_habitat=LocalHabitatInfo(_full_path(elevation), _full_path(land_cover)),
+            resolution_km=min(regional_km, habitat.resolution_km),
+        )
+        return replace(self, info=info, habitat=habitat)
+
+    @property
+    def inputs(self) -> ChipSource | None:
+        """The rasters that its network reads, if it reads any."""
+        return self.evaluator.source if isinstance(self.evaluator, ReadsRasters) else None
+
+    @property
+    def inputs_path(self) -> Path | None:
+        """The file that describes them."""
+        return None if self.inputs is None else self.inputs.path
+
+    @cached_property
+    def ceilings(self) -> HasCeilings | None:
+        return self.evaluator if isinstance(self.evaluator, HasCeilings) else None
+
+    @property
+    def has_local_detail(self) -> bool:
+        """Whether a value depends on the whole of a footprint, and not only on its centre."""
+        return self.limits is not None or self.habitat is not None
 
     @property
     def all_species_rows(self) -> int:
-        return max(self.evaluator.block_rows // _ALL_SPECIES_SHARE, _FEWEST_ALL_SPECIES_ROWS)
+        """For how many cell-weeks to read every species at once."""
+        return max(self.evaluator.block_rows // _ALL_SPECIES_SHARE, _FEWEST_ROWS)
 
     def tensor(self, values: ArrayLike) -> Tensor:
         return to_device(values, torch.float32, self.evaluator.device)
 
-    def indices(self, species: Sequence[int] | Integers) -> Tensor:
-        return to_device(species, torch.int64, self.evaluator.device)
+    def indices(self, numbers: Sequence[int] | Integers) -> Tensor:
+        return to_device(numbers, torch.int64, self.evaluator.device)
 
     def encode(self, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Iterator[Tensor]:
         return self.evaluator.encode(self.tensor(lat), self.tensor(lon), weeks)
@@ -82,10 +152,9 @@ class Model:
         """
         done = 0
         while done < count:
+            items_at_once = max(self.evaluator.block_rows // rows_each, 1)
             try:
-                for size, result in work(
-                    slice(done, min(done + max(self.evaluator.block_rows // rows_each, 1), count))
-                ):
+                for size, result in work(slice(done, min(done + items_at_once, count))):
                     done += size
                     yield slice(done - size, done), result
             except torch.OutOfMemoryError:
@@ -93,5 +162,9 @@ class Model:
 
     def shrink_blocks(self) -> None:
         if self.evaluator.block_rows <= _FEWEST_ROWS:
-            raise ModelError("The GPU is out of memory. Close what else uses it, or use the device cpu.")
+            raise ModelError("The GPU is out of memory. Close what else uses it, or use the CPU.", options=["device"])
         self.evaluator.block_rows //= 2
+
+
+def _full_path(path: AnyPath | None) -> str | None:
+    return str(Path(path).expanduser().resolve()) if path else None

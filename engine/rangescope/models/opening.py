@@ -4,63 +4,81 @@ from pathlib import Path
 
 import torch
 
-from rangescope.errors import ModelError
+from rangescope.errors import InputError, ModelError, NotDownloadedError, UnknownModelError
 from rangescope.files import AnyPath
 from rangescope.models import storage
-from rangescope.models.card import Feature, ModelInfo
+from rangescope.models.card import Feature
 from rangescope.models.devices import choose_device
+from rangescope.models.evaluator import Evaluator, ReadsRasters
 from rangescope.models.geomodel.config import Film
 from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.labels import find_labels, read_labels
-from rangescope.models.mitree.evaluator import MitreeEvaluator
-from rangescope.models.model import Evaluator, Model
+from rangescope.models.model import Model
 from rangescope.models.registry import catalogue
 from rangescope.species import SpeciesList
 
 MAX_BYTES = 2_000_000_000
 _LARGEST_WEIGHT = 1e8  # far beyond any trained one; larger ones overflow, which would show as "not covered"
+_CHECKPOINT_SUFFIXES = (".pt", ".pth")
 
 
 def open_model(
-    source: AnyPath = catalogue.STARTER, device: str = "auto", film: Film | None = None, inputs: AnyPath | None = None
+    source: AnyPath = catalogue.STARTER,
+    device: str = "auto",
+    film: Film | None = None,
+    inputs: AnyPath | None = None,
+    *,
+    local_habitat: bool | None = None,
+    elevation: AnyPath | None = None,
+    land_cover: AnyPath | None = None,
 ) -> Model:
-    """Open a model by name, or a file. `film` overrides the form of gamma assumed for a checkpoint.
+    """Open a model by name, or a file. An argument that means nothing for the model is refused.
 
-    A MiTREE reads the `inputs` described in a .toml file; by default, the one of its own name.
+    Args:
+        source: A model's name, or the path of its file.
+        device: "auto", "cpu" or "cuda".
+        film: For a checkpoint, the form of gamma that it was trained with.
+        inputs: For a model that reads rasters, the .toml file that names them. By default, the one beside it.
+        local_habitat: By default it is on for the starter, for a model that was saved with it on, and if a raster is
+            given for it.
+        elevation: A finer raster for local habitat to read.
+        land_cover: The same.
     """
-    path, chosen_device = catalogue.path_of(source), choose_device(device)
+    path = catalogue.path_of(source)
+    chosen_device = choose_device(device)
     if source in catalogue.RELEASES and not path.exists():
-        raise ModelError(f"{source} is not downloaded. Use Model > Models, or run: rangescope models download {source}")
+        raise NotDownloadedError(f"{source} is not downloaded.", model=str(source))
+    model, saved_with_habitat = _open_file(path, chosen_device, film)
+    _attach_inputs(model, path, inputs)
+    if local_habitat is None:
+        is_starter = path.samefile(catalogue.SHIPPED[catalogue.STARTER])
+        is_starter = is_starter and (Path(__file__).parents[1] / "habitat/local.py").exists()  # INTERIM
+        local_habitat = is_starter or saved_with_habitat or bool(elevation or land_cover)
+    return model.with_local_habitat(local_habitat, elevation, land_cover)
+
+
+def _open_file(path: Path, device: torch.device, film: Film | None) -> tuple[Model, bool]:
+    """The model, and whether it was saved with local habitat on."""
     try:
         _check_file(path)
-        stored = path.suffix.lower() == catalogue.OWN_SUFFIX
-        model = storage.open_stored(path, chosen_device) if stored else _import(path, chosen_device, film)
-        # NaN passes no comparison.
-        extremes = (
-            one.aminmax() for one in model.evaluator.stored()[1].values() if one.is_floating_point() and one.numel()
-        )
-        if not all(abs(value) < _LARGEST_WEIGHT for pair in extremes for value in pair):
-            raise ModelError("Some of its weights are not numbers, or are absurdly large. Train or download it again.")
+        _check_film(path, film)
+        if path.suffix.lower() == catalogue.OWN_SUFFIX:
+            model, saved_with_habitat = storage.open_stored(path, device)
+        else:
+            model = _import(path, device, film)
+            saved_with_habitat = False
+        _check_weights(model.evaluator)
     except ModelError as error:
-        raise ModelError(f"Cannot open the model {path}. {error}") from error
+        raise type(error)(f"Cannot open the model {path}. {error}", options=error.options) from error
     except OSError as error:
         raise ModelError(f"Cannot open the model {path}: {error.strerror or error}.") from error
-    if isinstance(model.evaluator, MitreeEvaluator) and (inputs := inputs or _inputs_beside(path)):
-        from rangescope.models.rasters.sources import Inputs
-
-        model.evaluator.source = Inputs.fitting(inputs, model.evaluator.config)
-    return model
-
-
-def _inputs_beside(path: Path) -> Path | None:
-    description, link = path.with_suffix(".toml"), path.with_suffix(catalogue.INPUTS_LINK)
-    return description if description.is_file() else Path(link.read_text("utf-8")) if link.is_file() else None
+    return model, saved_with_habitat
 
 
 def _check_file(path: Path) -> None:
     if not path.is_file():
         names = ", ".join([*catalogue.SHIPPED, *catalogue.added_names()])
-        raise ModelError(f"There is no such file. Give a model's path, or one of: {names}.")
+        raise UnknownModelError(f"There is no such file. Give a model's path, or one of: {names}.")
     if path.suffix.lower() not in catalogue.SUFFIXES:
         raise ModelError(f"Rangescope opens these kinds of file: {', '.join(catalogue.SUFFIXES)}.")
     if not path.stat().st_size:
@@ -69,24 +87,63 @@ def _check_file(path: Path) -> None:
         raise ModelError(f"It is larger than the limit of {MAX_BYTES // 10**9} GB.")
 
 
+def _check_film(path: Path, film: Film | None) -> None:
+    if film not in (None, "tanh", "linear"):
+        raise InputError(f"The form of FiLM {film!r} is not known. Choose tanh or linear.", options=["film"])
+    if film and path.suffix.lower() not in _CHECKPOINT_SUFFIXES:
+        raise InputError(
+            f"Only a training checkpoint needs its form of FiLM given, and {path.name} is not one. Leave it out.",
+            options=["film"],
+        )
+
+
+def _check_weights(evaluator: Evaluator) -> None:
+    _, tensors = evaluator.stored()
+    for tensor in tensors.values():
+        if not tensor.is_floating_point() or not tensor.numel():
+            continue
+        # NaN passes no comparison, so it is refused too.
+        if not all(abs(extreme) < _LARGEST_WEIGHT for extreme in tensor.aminmax()):
+            raise ModelError("Some of its weights are not numbers, or are absurdly large. Train or download it again.")
+
+
+def _attach_inputs(model: Model, path: Path, inputs: AnyPath | None) -> None:
+    if not isinstance(model.evaluator, ReadsRasters):
+        if inputs:
+            raise InputError(
+                f"{model.info.card.name} reads no rasters, so it takes no inputs. Leave them out.", options=["inputs"]
+            )
+        return
+    if description := inputs or _inputs_beside(path):
+        from rangescope.models.rasters.sources import Inputs
+
+        model.evaluator.source = Inputs.fitting(description, model.evaluator.needs)
+
+
+def _inputs_beside(path: Path) -> Path | None:
+    description = path.with_suffix(".toml")
+    if description.is_file():
+        return description
+    link = path.with_suffix(catalogue.INPUTS_LINK)
+    return Path(link.read_text("utf-8")) if link.is_file() else None
+
+
 def _import(path: Path, device: torch.device, film: Film | None) -> Model:
+    """From one of the formats in which the BirdNET Geomodel is published."""
     content = path.read_bytes()
     evaluator: Evaluator
     ids: list[str] = []
-    if path.suffix.lower() == ".onnx":
-        from rangescope.models.geomodel.onnx_import import open_onnx
-
-        evaluator, count = open_onnx(content, device)
-    else:
+    if path.suffix.lower() in _CHECKPOINT_SUFFIXES:
         from rangescope.models.geomodel.checkpoint_import import open_checkpoint
 
         evaluator, ids = open_checkpoint(content, device, film)
-        count = evaluator.network.config.n_species
-    species = SpeciesList(read_labels(find_labels(path), count, ids))
+    else:
+        from rangescope.models.geomodel.onnx_import import open_onnx
+
+        evaluator = open_onnx(content, device)
+    species = SpeciesList(read_labels(find_labels(path), evaluator.n_species, ids))
     card = catalogue.card_for(path, content)
-    if not isinstance(evaluator, GeomodelEvaluator):
-        return Model(ModelInfo(card, species), evaluator)
-    config = evaluator.network.config
     # Upstream saves neither the names nor the units of its environment features.
-    features = tuple(Feature(f"Feature {number + 1}") for number in range(config.n_features))
-    return Model(ModelInfo(card, species, features, config.habitat_head is not None), evaluator)
+    feature_count = evaluator.network.config.n_features if isinstance(evaluator, GeomodelEvaluator) else 0
+    features = tuple(Feature(f"Feature {number + 1}") for number in range(feature_count))
+    return Model.of(evaluator, card, species, features, value_phrase=catalogue.value_phrase_for(card))

@@ -53,7 +53,8 @@ class GeomodelConfig:
         def scaled(reference: int, step: int = 1) -> int:
             return max(1, round(reference * model_scale / step)) * step
 
-        width, bottleneck = scaled(512, 64), scaled(128, 32)
+        width = scaled(512, 64)
+        bottleneck = scaled(128, 32)
         side_head = HeadShape(scaled(256, 64), scaled(1))
         return cls(
             n_species=n_species,

@@ -3,31 +3,49 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+import msgspec
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from rangescope.models.card import Capabilities
 from rangescope.models.devices import block_values, to_device
+from rangescope.models.evaluator import Blend, Evaluator
+from rangescope.models.geomodel.ceilings import Ceilings
 from rangescope.models.geomodel.config import GeomodelConfig
+from rangescope.models.geomodel.explain import blend_of
 from rangescope.models.geomodel.network import Geomodel, Heads, Latents
-from rangescope.models.kernels.swapping import frozen
+from rangescope.models.kernels.swapping import check_depth, frozen
 from rangescope.weeks import WEEKS
 
 
-class GeomodelEvaluator:
+class GeomodelEvaluator(Evaluator):
+    """Its latents are the four parts of the network's `Latents`, side by side."""
+
     kind = "geomodel"
-    compact_dtype = torch.float16
 
     def __init__(self, config: GeomodelConfig, weights: dict[str, Tensor], device: torch.device) -> None:
         """Raises RuntimeError if the weights are not exactly those that the configuration describes."""
         with torch.device("meta"):
-            self.network = Geomodel(config)
-        self.network = frozen(self.network, weights, device)
+            network = Geomodel(config)
+        self.network = frozen(network, weights, device)
         self.device = device
+        self.n_species = config.n_species
         self.block_rows = block_values(device) // config.width
+        self.capabilities = Capabilities(explains_gate=config.habitat_head is not None, takes_local_habitat=True)
         self._year = self.network.encoder.season(torch.arange(1.0, WEEKS + 1, device=device))
         self._widths = [part.shape[-1] for part in self.network.latents(torch.zeros(1, config.width, device=device))]
+
+    @classmethod
+    def restore(cls, fields: dict[str, Any], weights: dict[str, Tensor], device: torch.device) -> Self:
+        config = msgspec.convert(fields, GeomodelConfig)
+        heads = [head for head in (config.species_head, config.environment_head, config.habitat_head) if head]
+        check_depth(config.blocks + sum(abs(head.blocks) for head in heads), weights)
+        return cls(config, weights, device)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        return asdict(self.network.config), dict(self.network.state_dict())
 
     def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
         place = self.network.encoder.place(lat, lon)
@@ -38,41 +56,29 @@ class GeomodelEvaluator:
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
         return self._latents(self.network.encoder.place(lat, lon), self._season(week.long()))
 
-    def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
-        return self.heads(latents, species).logits.sigmoid_()
+    def log_odds(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
+        return self.heads(latents, species).logits
 
     def heads(self, latents: Tensor, species: Tensor | None = None) -> Heads:
         return self.network.read_out(self.parts(latents), species)
 
-    def logit_ceilings(self, latents: Tensor) -> Tensor:
-        """[weeks, cells, latent] to [cells, species]: a logit that no week passes, by interval arithmetic."""
-        low, high = latents.amin(dim=0), latents.amax(dim=0)
-        middle, reach, layers = self.parts((low + high) / 2), self.parts((high - low) / 2), self._outputs
-        centres = [layer(part) for (layer, _), part in zip(layers, middle, strict=False)]
-        spreads = [magnitudes(part) for (_, magnitudes), part in zip(layers, reach, strict=False)]
-        direct: Tensor = centres[0].add_(spreads[0])
-        if len(layers) == 1:
-            return direct
-        habitat, gates = centres[1].add_(spreads[1]), (centres[2] - spreads[2], centres[2] + spreads[2])
-        return torch.maximum(*(torch.lerp(habitat, direct, gate.sigmoid_()) for gate in gates))
+    def blend(self, latents: Tensor, species: Tensor | None) -> Blend:
+        return blend_of(self.heads(latents, species))
+
+    def environment(self, latents: Tensor) -> Tensor:
+        return self.parts(latents).environment
+
+    def log_odds_ceilings(self, latents: Tensor, species: Tensor | None) -> Tensor:
+        low = latents.amin(dim=0)
+        high = latents.amax(dim=0)
+        return self._ceilings.highest(self.parts((low + high) / 2), self.parts((high - low) / 2), species)
 
     def parts(self, latents: Tensor) -> Latents:
         return Latents(*latents.split(self._widths, dim=-1))
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        return asdict(self.network.config), dict(self.network.state_dict())
-
     @cached_property
-    def _outputs(self) -> list[tuple[nn.Module, nn.Module]]:
-        """Each last layer, in the order of `Latents`, beside one with the magnitudes of its weights."""
-        network, layers = self.network, [self.network.species_head.output]
-        layers += [network.habitat_species_head.output, network.species_gate] if network.config.habitat_head else []
-        pairs: list[tuple[nn.Module, nn.Module]] = []
-        for layer in layers:
-            weight = layer.get_parameter("weight")
-            magnitudes = nn.Sequential(nn.Linear(weight.shape[1], len(weight), bias=False, device="meta"))
-            pairs.append((layer, frozen(magnitudes, {"0.weight": weight.abs()}, self.device)))
-        return pairs
+    def _ceilings(self) -> Ceilings:
+        return Ceilings(self.network, self.device)
 
     def _season(self, weeks: Tensor) -> list[tuple[Tensor, Tensor]]:
         return [(scale[weeks - 1], shift[weeks - 1]) for scale, shift in self._year]

@@ -1,6 +1,5 @@
 """Any ONNX graph with the geomodel's interface, run by onnxruntime. Slow, but it needs no knowledge of the graph."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,8 @@ from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 from torch import Tensor
 
 from rangescope.errors import ModelError
+from rangescope.models.card import Capabilities
+from rangescope.models.evaluator import Evaluator
 
 # onnxruntime's errors share no base class of their own.
 _RUNTIME_ERRORS = (
@@ -25,11 +26,12 @@ _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _BATCH = 256
 
 
-class GraphEvaluator:
+class GraphEvaluator(Evaluator):
     """Its latents are the inputs themselves, and each read-out runs the whole graph."""
 
     kind = "onnx"
     device = torch.device("cpu")
+    capabilities = Capabilities(takes_local_habitat=True)
     block_rows = 4096
     compact_dtype = torch.float32
 
@@ -47,23 +49,18 @@ class GraphEvaluator:
         if len(inputs) != 1 or inputs[0][1] not in _INPUT_TYPES or inputs[0][2][1:] != [3]:
             raise ModelError("It is not a geomodel: its input is not rows of latitude, longitude and week.")
         ((self._input, kind, shape),) = inputs
-        self._dtype, self._batch = _INPUT_TYPES[kind], 1 if shape[0] == 1 else _BATCH
+        self._dtype = _INPUT_TYPES[kind]
+        self._batch = 1 if shape[0] == 1 else _BATCH
         self.n_species = self.read(torch.tensor([[45.0, 10.0, 20.0]])).shape[-1]
 
-    def encode(self, lat: Tensor, lon: Tensor, weeks: Sequence[int]) -> Iterator[Tensor]:
-        column, step = torch.tensor(weeks, dtype=torch.float32).unsqueeze(1), max(1, self.block_rows // len(weeks))
-        for cells in zip(lat.split(step), lon.split(step), strict=True):
-            yield self.encode_points(*cells, column)
-
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
-        return torch.stack(torch.broadcast_tensors(lat, lon, week), dim=-1)
+        return torch.stack([lat, lon, week], dim=-1)
 
-    def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
-        if species is not None and species.dim() == 2:
-            return self.read(latents).take_along_dim(species[:, None], dim=2)
+    def log_odds(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
+        columns = slice(None) if species is None else species
         batches = latents.reshape(-1, 3).split(self._batch)
-        values = [self._run(batch)[:, slice(None) if species is None else species] for batch in batches]
-        return torch.cat(values).view(*latents.shape[:-1], -1)
+        values = torch.cat([self._run(batch)[:, columns] for batch in batches])
+        return values.clamp_(max=1).logit_().unflatten(0, latents.shape[:-1])
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return {}, {"graph": torch.frombuffer(bytearray(self._graph), dtype=torch.uint8)}

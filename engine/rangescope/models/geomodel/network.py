@@ -146,7 +146,8 @@ class Geomodel(nn.Module):
         return embedding
 
     def latents(self, embedding: Tensor) -> Latents:
-        direct, nothing = self.species_head.latent(embedding), embedding[..., :0]
+        direct = self.species_head.latent(embedding)
+        nothing = embedding[..., :0]
         environment = self.env_head(embedding) if self.config.environment_head else nothing
         if not self.config.habitat_head:
             return Latents(direct, nothing, nothing, environment)

@@ -26,8 +26,7 @@ _EXACT_CONSTANTS = {
 _log = logging.getLogger(__name__)
 
 
-def open_onnx(content: bytes, device: torch.device) -> tuple[GeomodelEvaluator | GraphEvaluator, int]:
-    """The evaluator, and how many species it has."""
+def open_onnx(content: bytes, device: torch.device) -> GeomodelEvaluator | GraphEvaluator:
     graph = parse(content)
     floats = [one for one in graph.graph.initializer if one.data_type in (TensorProto.FLOAT, TensorProto.FLOAT16)]
     try:
@@ -37,12 +36,17 @@ def open_onnx(content: bytes, device: torch.device) -> tuple[GeomodelEvaluator |
     has_tanh = any(node.op_type == "Tanh" for node in graph.graph.node)
     ours = from_upstream(tensors, "tanh" if has_tanh else "linear", device)
     if ours is not None and _agrees(ours, graph):
-        return ours, ours.network.config.n_species
+        return ours
     theirs = GraphEvaluator(content)
     _log.warning(
         "This graph is not a geomodel that Rangescope recognises, so it runs through onnxruntime, more slowly."
     )
-    return theirs, theirs.n_species
+    return theirs
+
+
+def restore_graph(tensors: dict[str, torch.Tensor]) -> GraphEvaluator:
+    """The reverse of `GraphEvaluator.stored`. The graph is checked again, since the file may have been altered."""
+    return GraphEvaluator(parse(tensors["graph"].numpy().tobytes()).SerializeToString())
 
 
 def parse(content: bytes) -> onnx.ModelProto:

@@ -36,7 +36,8 @@ def _config(weights: dict[str, Tensor], film: Film) -> GeomodelConfig:
 
     width, place_inputs = weights["encoder.input_proj.weight"].shape
     film_width, week_inputs = weights["encoder.film_generators.0.0.weight"].shape
-    species_head, environment_head = head("species_head"), head("env_head")
+    species_head = head("species_head")
+    environment_head = head("env_head")
     if species_head is None:
         raise KeyError("species_head")
     return GeomodelConfig(

@@ -40,22 +40,29 @@ def convolved(
 
 
 def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor:
-    """A linear layer, or only some of its outputs: [k] for all of `latent`, or [groups, k] for [groups, n, width]."""
+    """A linear layer's outputs [..., k] for `latent` [..., width]: all of them, or the k that `rows` indexes.
+
+    In training, `rows` may be [groups, k] for `latent` [groups, n, width], so that each group has its own.
+    """
     if rows is None:
         outputs: Tensor = layer(latent)
         return outputs
     assert isinstance(layer, nn.Linear)
-    weights, biases = nn.functional.embedding(rows, layer.weight), layer.bias[rows]
     if rows.dim() == 2:
-        return (latent @ weights.mT).add_(biases.unsqueeze(-2))
-    many = len(rows) >= _MANY_ROWS and onednn.is_available(latent.device) and not weights.requires_grad
+        return (latent @ nn.functional.embedding(rows, layer.weight).mT).add_(layer.bias[rows].unsqueeze(-2))
+    many = len(rows) >= _MANY_ROWS and onednn.is_available(latent.device) and not layer.weight.requires_grad
     if many and latent.dim() == 2:
-        return onednn.product(latent, weights, biases)
-    # Each row's outputs lie together in memory, as maps and rasters want them.
+        # oneDNN compiles a kernel for each size, so sizes are rounded up to a few.
+        padded = nn.functional.pad(rows, (0, -len(rows) % _MANY_ROWS))
+        weights = nn.functional.embedding(padded, layer.weight)
+        return onednn.product(latent, weights, layer.bias[padded])[:, : len(rows)]
+    # From here on each row's outputs lie together in memory, as maps and rasters want them.
+    weights = nn.functional.embedding(rows, layer.weight)
+    biases = layer.bias[rows].unsqueeze(-1)
     if many:
-        by_row = onednn.product(weights, latent.flatten(0, -2).contiguous()).add_(biases.unsqueeze(-1))
+        by_row = onednn.product(weights, latent.flatten(0, -2).contiguous()).add_(biases)
         return by_row.view(len(rows), *latent.shape[:-1]).movedim(0, -1)
-    return (weights.expand(*latent.shape[:-2], -1, -1) @ latent.mT).add_(biases.unsqueeze(-1)).mT
+    return (weights.expand(*latent.shape[:-2], -1, -1) @ latent.mT).add_(biases).mT
 
 
 def self_attention(qkv: Tensor, heads: int, *, fast: bool = False) -> Tensor:
@@ -66,7 +73,8 @@ def self_attention(qkv: Tensor, heads: int, *, fast: bool = False) -> Tensor:
     if fast and (attended := tensor_cores.short_attention(qkv, heads)) is not None:
         return attended
     count, tokens, _ = qkv.shape
-    mask, joined = None, fast and count >= _JOINED and qkv.device.type == "cpu"
+    mask = None
+    joined = fast and count >= _JOINED and qkv.device.type == "cpu"
     if joined and (rest := count % _JOINED):
         return torch.cat([self_attention(qkv[:-rest], heads, fast=True), self_attention(qkv[-rest:], heads)])
     if joined:

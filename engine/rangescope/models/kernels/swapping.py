@@ -29,6 +29,12 @@ def accelerate(network: nn.Module, device: torch.device, *, frozen: bool) -> Non
                     setattr(parent, next_name, nn.Identity())
 
 
+def check_depth(blocks: int, weights: dict[str, Tensor]) -> None:
+    """Building a network of a million blocks would take minutes, only to find that its weights are missing."""
+    if not 0 <= blocks <= len(weights):
+        raise RuntimeError("more blocks than weights")
+
+
 def frozen(network: Network, weights: dict[str, Tensor], device: torch.device) -> Network:
     """Fill a network that was built on the meta device with copies of `weights`, ready for inference alone."""
     copies = {

@@ -14,9 +14,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _FEWEST_VALUES = 1 << 21  # with fewer, launching costs more than computing, and compiling would be felt
-_TILE, _DEPTH, _BLOCK, _NORM_ROWS, _WIDEST_NORM = 128, 32, 1024, 4, 2048
-_HEAD_DEPTHS, _MOST_TOKENS = (16, 32, 64), 32
-_FIRST_WITH_TF32, _FIRST_WITH_LARGE_TILES = (8, 0), 9
+_TILE = 128
+_DEPTH = 32
+_BLOCK = 1024
+_NORM_ROWS = 4
+_WIDEST_NORM = 2048
+_HEAD_DEPTHS = (16, 32, 64)
+_MOST_TOKENS = 32
+_FIRST_WITH_TF32 = (8, 0)
+_FIRST_WITH_LARGE_TILES = 9
 
 
 def swap(layer: nn.Module, following: nn.Module | None, *, gelu: bool, frozen: bool) -> nn.Module | None:
@@ -54,7 +60,9 @@ def short_attention(qkv: Tensor, heads: int) -> Tensor | None:
     fits = qkv.is_cuda and tokens <= _MOST_TOKENS and width // heads in _HEAD_DEPTHS
     if not (kernels := fits and _kernels_for(qkv, qkv.numel())):
         return None
-    out, padded, depth = qkv.new_empty(count, tokens, width), 16 if tokens <= 16 else _MOST_TOKENS, width // heads
+    out = qkv.new_empty(count, tokens, width)
+    padded = 16 if tokens <= 16 else _MOST_TOKENS
+    depth = width // heads
     kernels.attention[(count * heads,)](qkv.contiguous(), out, tokens, padded, heads, depth, depth**-0.5, num_warps=1)
     return out
 
@@ -71,9 +79,12 @@ def _halves(whole: Tensor) -> tuple[Tensor, Tensor]:
 class _Linear(nn.Linear):
     def __init__(self, layer: nn.Linear, gelu: bool) -> None:
         super().__init__(layer.in_features, layer.out_features, device="meta")
-        self.weight, self.bias, self.gelu = layer.weight, layer.bias, gelu
+        self.weight = layer.weight
+        self.bias = layer.bias
+        self.gelu = gelu
         high, low = _halves(layer.weight.detach())
-        self.halves, self.exact = torch.cat([high, low], dim=1).half(), not low.any()
+        self.halves = torch.cat([high, low], dim=1).half()
+        self.exact = not low.any()
         # Deeper steps hide the reading of what is added, where the GPU has the shared memory for them.
         roomy = torch.cuda.get_device_capability()[0] == _FIRST_WITH_LARGE_TILES
         self.adding_depth = 2 * _DEPTH if roomy and layer.in_features % (2 * _DEPTH) == 0 else _DEPTH
@@ -99,14 +110,18 @@ class _Linear(nn.Linear):
 class _LayerNorm(nn.LayerNorm):
     def __init__(self, layer: nn.LayerNorm, gelu: bool) -> None:
         super().__init__(len(layer.weight), layer.eps, device="meta")
-        self.weight, self.bias, self.gelu = layer.weight, layer.bias, gelu
+        self.weight = layer.weight
+        self.bias = layer.bias
+        self.gelu = gelu
 
     def forward(self, input: Tensor) -> Tensor:
         if not (kernels := _kernels_for(input, input.numel())):
             result = super().forward(input)
             return functional.gelu(result) if self.gelu else result
-        width, out = len(self.weight), input.new_empty(input.shape)
-        rows, padded = input.numel() // width, 1 << (width - 1).bit_length()
+        width = len(self.weight)
+        out = input.new_empty(input.shape)
+        rows = input.numel() // width
+        padded = 1 << (width - 1).bit_length()
         kernels.layer_norm[(-(-rows // _NORM_ROWS),)](
             input.contiguous(), self.weight, self.bias, out, rows, self.eps, width, padded, _NORM_ROWS, self.gelu
         )
@@ -118,12 +133,15 @@ class _SplitConvolution:
 
     def __init__(self, layer: nn.Conv2d) -> None:
         high, low = _halves(layer.weight.detach())
-        self._layer, self._weight = layer, torch.cat([high, high, low], 1).contiguous(memory_format=torch.channels_last)
+        self._layer = layer
+        self._weight = torch.cat([high, high, low], 1).contiguous(memory_format=torch.channels_last)
 
     def __call__(self, x: Tensor, added: Tensor | None, relu: bool) -> Tensor:
-        (count, channels, *sides), layer = x.shape, self._layer
+        count, channels, *sides = x.shape
+        layer = self._layer
         if kernels := _kernels_for(x, x.numel()):
-            pixels, halves = x.permute(0, 2, 3, 1).contiguous(), x.new_empty(count, *sides, 3 * channels)
+            pixels = x.permute(0, 2, 3, 1).contiguous()
+            halves = x.new_empty(count, *sides, 3 * channels)
             kernels.channel_halves[(-(-x.numel() // _BLOCK),)](pixels, halves, x.numel(), channels, _BLOCK)
             halves = halves.permute(0, 3, 1, 2)
         else:

@@ -41,7 +41,8 @@ def linear(
     weights = halves + tl.minimum(column, OUTPUTS - 1) * 2 * INPUTS + depth[:, None]
     total = tl.zeros((TILE, TILE), tl.float32)
     for start in range(0, INPUTS, DEPTH):
-        whole, high_weights = tl.load(inputs + start), tl.load(weights + start)
+        whole = tl.load(inputs + start)
+        high_weights = tl.load(weights + start)
         high = whole.to(tl.float16)
         total = tl.dot((whole - high.to(tl.float32)).to(tl.float16), high_weights, total)
         if not EXACT:
@@ -61,7 +62,8 @@ def channel_halves(x: tl.tensor, out: tl.tensor, count: tl.tensor, CHANNELS: tl.
     """Each pixel's channels become their high halves, their low halves, and their high halves again."""
     index = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
     whole = tl.load(x + index, index < count)
-    high, place = whole.to(tl.float16).to(tl.float32), out + index + index // CHANNELS * 2 * CHANNELS
+    high = whole.to(tl.float16).to(tl.float32)
+    place = out + index + index // CHANNELS * 2 * CHANNELS
     tl.store(place, high, index < count)
     tl.store(place + CHANNELS, whole - high, index < count)
     tl.store(place + 2 * CHANNELS, high, index < count)
@@ -74,10 +76,12 @@ def attention(
 ) -> None:  # fmt: skip
     """One head of one short sequence."""
     token = tl.arange(0, PADDED)
-    row, inside = (tl.program_id(0) // HEADS).to(tl.int64) * TOKENS + token[:, None], token[:, None] < TOKENS
+    row = (tl.program_id(0) // HEADS).to(tl.int64) * TOKENS + token[:, None]
+    inside = token[:, None] < TOKENS
     column = tl.program_id(0) % HEADS * DEPTH + tl.arange(0, DEPTH)[None, :]
     queries = qkv + row * 3 * HEADS * DEPTH + column
-    query, key = tl.load(queries, inside, 0.0), tl.load(queries + HEADS * DEPTH, inside, 0.0)
+    query = tl.load(queries, inside, 0.0)
+    key = tl.load(queries + HEADS * DEPTH, inside, 0.0)
     value = tl.load(queries + 2 * HEADS * DEPTH, inside, 0.0)
     scores = tl.where(token[None, :] < TOKENS, tl.dot(query, tl.trans(key), input_precision="tf32x3") * SCALE, -1e30)
     weights = tl.exp(scores - tl.max(scores, 1, keep_dims=True))

@@ -1,27 +1,18 @@
-"""The shape of a MiTREE, and of what it reads."""
+"""The shape of a MiTREE."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-IMAGE, SOIL, CLIMATE, ECOREGION = "image", "soil", "climate", "ecoregion"
-RASTERS = (IMAGE, SOIL, CLIMATE)
+from rangescope.models.rasters.shapes import CLIMATE as CLIMATE  # INTERIM
+from rangescope.models.rasters.shapes import ECOREGION as ECOREGION
+from rangescope.models.rasters.shapes import IMAGE as IMAGE  # INTERIM
+from rangescope.models.rasters.shapes import RASTERS as RASTERS  # INTERIM
+from rangescope.models.rasters.shapes import SOIL as SOIL  # INTERIM
+from rangescope.models.rasters.shapes import RasterShape as RasterShape
 
 Tokeniser = Literal["resnet", "patch"]
 # Width, layers and heads
 PRESETS = {"paper": (512, 12, 8), "small": (256, 4, 4), "tiny": (128, 2, 4)}
-
-
-@dataclass(frozen=True)
-class RasterShape:
-    """One input as the model was trained on it. A chip is `size` by `size` samples, `metres` apart, north up."""
-
-    name: str
-    channels: tuple[str, ...]
-    units: tuple[str, ...]
-    size: int
-    metres: float
-    mean: tuple[float, ...] = ()
-    spread: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,4 +31,5 @@ class MitreeConfig:
     @property
     def inputs(self) -> list[str]:
         """In the order of their tokens."""
-        return [raster.name for raster in self.rasters] + [ECOREGION] * bool(self.ecoregions)
+        names = [raster.name for raster in self.rasters]
+        return [*names, ECOREGION] if self.ecoregions else names

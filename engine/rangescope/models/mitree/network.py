@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from rangescope.models.kernels.operations import plus, self_attention
 from rangescope.models.mitree import resnet
-from rangescope.models.mitree.config import ECOREGION, IMAGE, MitreeConfig, RasterShape
+from rangescope.models.mitree.config import MitreeConfig
+from rangescope.models.rasters.shapes import ECOREGION, IMAGE, RasterShape
 
 # Standardised rasters [n, channels, size, size], and ecoregion numbers [n], where 0 is unknown.
 Batch = Mapping[str, Tensor]
@@ -61,9 +62,12 @@ class Block(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.heads = heads
-        self.norm1, self.norm2 = nn.LayerNorm(width, _EPSILON), nn.LayerNorm(width, _EPSILON)
-        self.qkv, self.attention_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.expand, self.contract = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU()), nn.Linear(4 * width, width)
+        self.norm1 = nn.LayerNorm(width, _EPSILON)
+        self.norm2 = nn.LayerNorm(width, _EPSILON)
+        self.qkv = nn.Linear(width, 3 * width)
+        self.attention_out = nn.Linear(width, width)
+        self.expand = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU())
+        self.contract = nn.Linear(4 * width, width)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Tensor, pool: bool = False, fast: bool = False) -> Tensor:
@@ -137,7 +141,8 @@ class Mitree(nn.Module):
             # The linear layer on a one-hot label, which only picks out a column.
             return tokeniser.get_parameter("weight").T[batch[name], None] + tokeniser.get_parameter("bias")
         if name == IMAGE and IMAGE_FEATURES in batch:
-            tokeniser, source = tokeniser.get_submodule("projection"), batch[IMAGE_FEATURES]
+            tokeniser = tokeniser.get_submodule("projection")
+            source = batch[IMAGE_FEATURES]
         else:
             source = batch[name]
         tokens: Tensor = tokeniser(source)

@@ -1,6 +1,6 @@
-"""The inputs of the paper, and of SatBird. `rangescope inputs` downloads the same, so its files fit such a model."""
+"""The inputs of the paper, and of SatBird. The downloader fetches the same, so its files fit such a model."""
 
-from rangescope.models.mitree.config import CLIMATE, IMAGE, SOIL, RasterShape
+from rangescope.models.rasters.shapes import CLIMATE, IMAGE, SOIL, RasterShape
 
 # SatBird never removed the offset that Sentinel-2 products have carried since 2022.
 IMAGE_UNIT = "reflectance x 10000 + 1000"

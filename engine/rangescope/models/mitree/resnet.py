@@ -18,8 +18,10 @@ def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.
 class _Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = _convolution(inputs, outputs, 3, stride), nn.BatchNorm2d(outputs)
-        self.conv2, self.bn2 = _convolution(outputs, outputs, 3), nn.BatchNorm2d(outputs)
+        self.conv1 = _convolution(inputs, outputs, 3, stride)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = _convolution(outputs, outputs, 3)
+        self.bn2 = nn.BatchNorm2d(outputs)
         shortcut = [_convolution(inputs, outputs, 1, stride), nn.BatchNorm2d(outputs)] if stride > 1 else []
         self.downsample = nn.Sequential(*shortcut)
 
@@ -33,7 +35,8 @@ class ResNetTrunk(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = _convolution(channels, 64, 7, 2), nn.BatchNorm2d(64)
+        self.conv1 = _convolution(channels, 64, 7, 2)
+        self.bn1 = nn.BatchNorm2d(64)
 
         for number, (inputs, outputs) in enumerate(((64, 64), (64, 128), (128, 256), (256, WIDTH)), 1):
             stage = nn.Sequential(_Block(inputs, outputs, outputs // inputs), _Block(outputs, outputs, 1))
@@ -47,7 +50,8 @@ class ResNetTrunk(nn.Module):
 
     def load_pretrained(self, weights: Mapping[str, Tensor]) -> None:
         """The first three channels are taken as red, green and blue. Any others start from their mean filter."""
-        stem, channels = weights["conv1.weight"], self.conv1.in_channels
+        stem = weights["conv1.weight"]
+        channels = self.conv1.in_channels
         others = stem.mean(dim=1, keepdim=True).expand(-1, max(channels - 3, 0), -1, -1)
         fitted = torch.cat([stem, others], dim=1)[:, :channels] * (3 / channels)
         self.load_state_dict({name: weights[name] for name in self.state_dict()} | {"conv1.weight": fitted})

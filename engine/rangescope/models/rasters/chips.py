@@ -1,4 +1,4 @@
-"""What was read for some places, and how it becomes the network's input."""
+"""What was read from rasters for some places, and how it becomes a network's input."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +9,22 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rangescope.arrays import Flags, Floats
+from rangescope.arrays import Flags, Floats, Integers
+from rangescope.errors import ModelError
 from rangescope.models.devices import to_device, uploaded
-from rangescope.models.mitree.config import ECOREGION, MitreeConfig, RasterShape
+from rangescope.models.rasters.shapes import ECOREGION, RasterShape
 
 _LEAST_KNOWN_SHARE = 0.5
+
+
+class Standardisation(Protocol):
+    """`InputNeeds`, or a configuration that has the same fields."""
+
+    @property
+    def rasters(self) -> tuple[RasterShape, ...]: ...
+
+    @property
+    def ecoregions(self) -> tuple[str, ...]: ...
 
 
 @dataclass(frozen=True)
@@ -21,52 +32,64 @@ class Chips:
     rasters: dict[str, Floats]  # [places, channels, size, size] in their own units; NaN where there is no data
     ecoregions: NDArray[np.str_] | None = None  # [places]; empty outside every polygon
 
-    def __getitem__(self, rows: NDArray[np.generic] | slice) -> "Chips":
-        ecoregions = None if self.ecoregions is None else self.ecoregions[rows]  # type: ignore[index]
-        return Chips({name: chips[rows] for name, chips in self.rasters.items()}, ecoregions)  # type: ignore[index]
+    def __getitem__(self, rows: Integers | Flags | slice) -> "Chips":
+        ecoregions = None if self.ecoregions is None else self.ecoregions[rows]
+        return Chips({name: chips[rows] for name, chips in self.rasters.items()}, ecoregions)
 
     def covered(self) -> Flags:
         """Places that lie in an ecoregion, and have at least half of every channel's chip."""
-        gappy = [_mostly_known(chips) for chips in self.rasters.values() if np.isnan(chips).any()]
-        return np.asarray(np.all([self._in_an_ecoregion(), *gappy], axis=0))
+        covered = self._in_an_ecoregion()
+        for chips in self.rasters.values():
+            if np.isnan(chips).any():
+                covered &= _mostly_known(chips)
+        return covered
 
-    def batch(self, config: MitreeConfig, device: torch.device) -> dict[str, Tensor]:
+    def check_fit(self, needs: Standardisation) -> None:
+        """Chips that come without a description, as SatBird's do, must at least have the model's shapes."""
+        for raster in needs.rasters:
+            chips = self.rasters.get(raster.name)
+            if chips is None or chips.shape[1:3] != (len(raster.channels), raster.size):
+                raise ModelError(f"This model was trained on another kind of {raster.name} than these sites have.")
+        if needs.ecoregions and self.ecoregions is None:
+            raise ModelError("This model needs ecoregions. Describe them in its inputs.", options=["inputs"])
+
+    def batch(self, needs: Standardisation, device: torch.device) -> dict[str, Tensor]:
         """Standardised, with gaps at the training mean. An ecoregion that training never saw is unknown."""
-        return self._standardised(config, device, self._rasters_on(config, device))
+        return self._standardised(needs, device, self._rasters_on(needs, device))
 
-    def batch_and_cover(self, config: MitreeConfig, device: torch.device) -> tuple[dict[str, Tensor], Tensor]:
+    def batch_and_cover(self, needs: Standardisation, device: torch.device) -> tuple[dict[str, Tensor], Tensor]:
         """`batch` and `covered` for a GPU, which searches the chips far faster than the host, and is not waited for."""
-        rasters, covered = self._rasters_on(config, device), to_device(self._in_an_ecoregion(), torch.bool, device)
+        rasters = self._rasters_on(needs, device)
+        covered = to_device(self._in_an_ecoregion(), torch.bool, device)
         for chips in rasters.values():
             covered &= _mostly_known(chips)
-        return self._standardised(config, device, rasters), covered
+        return self._standardised(needs, device, rasters), covered
 
     def _in_an_ecoregion(self) -> Flags:
         places = len(next(iter(self.rasters.values())))
         return np.ones(places, dtype=bool) if self.ecoregions is None else np.asarray(self.ecoregions != "")
 
-    def _rasters_on(self, config: MitreeConfig, device: torch.device) -> dict[str, Tensor]:
-        return {raster.name: uploaded(torch.from_numpy(self.rasters[raster.name]), device) for raster in config.rasters}
+    def _rasters_on(self, needs: Standardisation, device: torch.device) -> dict[str, Tensor]:
+        return {raster.name: uploaded(torch.from_numpy(self.rasters[raster.name]), device) for raster in needs.rasters}
 
     def _standardised(
-        self, config: MitreeConfig, device: torch.device, rasters: dict[str, Tensor]
+        self, needs: Standardisation, device: torch.device, rasters: dict[str, Tensor]
     ) -> dict[str, Tensor]:
         batch = {}
-        for raster in config.rasters:
+        for raster in needs.rasters:
             mean, spread = to_device([raster.mean, raster.spread], torch.float32, device)[..., None, None]
             batch[raster.name] = (rasters[raster.name] - mean).div_(spread).nan_to_num_()
-        if config.ecoregions:
-            assert self.ecoregions is not None
-            known = np.array(config.ecoregions)
-            order = np.argsort(known)
-            nearest = order[np.searchsorted(known, self.ecoregions, sorter=order).clip(max=len(known) - 1)]
-            batch[ECOREGION] = to_device((nearest + 1) * (known[nearest] == self.ecoregions), torch.int64, device)
+        if needs.ecoregions:
+            batch[ECOREGION] = to_device(self._ecoregion_numbers(needs.ecoregions), torch.int64, device)
         return batch
 
-
-def _mostly_known(chips: Any) -> Any:
-    """For an array or a tensor."""
-    return ((chips != chips).sum((2, 3)) <= chips.shape[2] ** 2 * (1 - _LEAST_KNOWN_SHARE)).all(1)
+    def _ecoregion_numbers(self, codes: tuple[str, ...]) -> Integers:
+        """Each place's position among the codes, from 1, or 0 if its code is not one of them."""
+        assert self.ecoregions is not None
+        known = np.array(codes)
+        order = np.argsort(known)
+        nearest = order[np.searchsorted(known, self.ecoregions, sorter=order).clip(max=len(known) - 1)]
+        return np.where(known[nearest] == self.ecoregions, nearest + 1, 0)
 
 
 class ChipSource(Protocol):
@@ -80,13 +103,16 @@ class ChipSource(Protocol):
     def ecoregion_name(self, code: str) -> str: ...
 
 
-def misfit(expected: RasterShape, given: RasterShape) -> str | None:
-    """Why an input cannot stand in for the one that a model was trained on."""
-    if [name.casefold() for name in given.channels] != [name.casefold() for name in expected.channels]:
-        return f"needs the channels {', '.join(expected.channels)}, in that order, not {', '.join(given.channels)}"
-    for channel, wanted, unit in zip(expected.channels, expected.units, given.units, strict=True):
-        if unit.casefold() != wanted.casefold():
-            return f"needs {channel} in {wanted!r}, not in {unit!r}"
-    if given.size != expected.size or not np.isclose(given.metres, expected.metres, rtol=0.1):
-        return f"needs size = {expected.size} and metres = {expected.metres:g}, not {given.size} and {given.metres:g}"
-    return None
+def require_source(source: ChipSource | None) -> ChipSource:
+    if source is None:
+        raise ModelError(
+            "This model has no inputs to read. Put their description beside it, as a .toml file of the same name.",
+            options=["inputs"],
+        )
+    return source
+
+
+def _mostly_known(chips: Any) -> Any:
+    """Whether each place has at least half of every channel's chip. It takes an array or a tensor."""
+    gaps = (chips != chips).sum((2, 3))
+    return (gaps <= chips.shape[2] ** 2 * (1 - _LEAST_KNOWN_SHARE)).all(1)

@@ -13,13 +13,15 @@ from rangescope.files import AnyPath
 from rangescope.models.card import Card
 from rangescope_resources import FOLDER
 
-STARTER, RECOMMENDED = "starter", "birdnet-3.0.4"
+STARTER = "starter"
+RECOMMENDED = "birdnet-3.0.4"
 SHIPPED = {STARTER: FOLDER / "starter.safetensors", "mitree": FOLDER / "mitree/mitree.safetensors"}
 OWN_SUFFIX = ".safetensors"
 SUFFIXES = (OWN_SUFFIX, ".onnx", ".pt", ".pth")
-INPUTS_LINK = ".inputs"  # beside an imported MiTREE: the path of the .toml file that it reads
+INPUTS_LINK = ".inputs"  # beside an imported model that reads rasters: the path of the .toml file that it reads
 
-SHARE_ALIKE, APACHE = "CC BY-SA 4.0; no use for poaching or for military purposes", "Apache-2.0"
+SHARE_ALIKE = "CC BY-SA 4.0; no use for poaching or for military purposes"
+APACHE = "Apache-2.0"
 _BIRDNET = Card(
     name="BirdNET Geomodel",
     meaning="The chance that the species is reported near this place in this week. Values fall where few people "
@@ -68,7 +70,7 @@ def _release(version: str, precision: str, size: int, sha256: str) -> Release:
     stem = quote(f"BirdNET+_Geomodel_V{version}_Global_{species // 1000}K")
     url = f"https://github.com/birdnet-team/geomodel/releases/download/v{version}/{stem}"
     return Release(
-        f"birdnet-{version}" + "-fp16" * (precision == "FP16"),
+        f"birdnet-{version}-fp16" if precision == "FP16" else f"birdnet-{version}",
         _card(f"v{version} {precision}", licence),
         species,
         Asset(f"{url}_{precision}.onnx", size, sha256),
@@ -100,6 +102,11 @@ def card_for(path: Path, content: bytes) -> Card:
     return known.get(hashlib.sha256(content).hexdigest(), unknown)
 
 
+def value_phrase_for(card: Card) -> str | None:
+    """What a value is, in a legend's few words, for a model whose file does not say."""
+    return "chance of being reported nearby" if card.name.startswith(_BIRDNET.name) else None
+
+
 def models_folder() -> Path:
     """Where downloaded and imported models are kept."""
     return Path(os.environ.get("RANGESCOPE_MODELS") or platformdirs.user_data_path("rangescope", False) / "models")
@@ -114,7 +121,7 @@ def added_names() -> list[str]:
 
 
 def is_name(source: AnyPath) -> bool:
-    """As opposed to a path."""
+    """Whether it is a model's name, and not a path."""
     return isinstance(source, str) and (source in SHIPPED or source in RELEASES or source in added_names())
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
-from rangescope.errors import ModelError
+from rangescope.errors import ModelError, UnknownModelError
 from rangescope.files import blamed_on
 from rangescope.models.card import Card
 from rangescope.models.registry import catalogue
@@ -35,7 +35,8 @@ def entries() -> list[Entry]:
 
 
 def entry(name: str) -> Entry:
-    path, release = catalogue.path_of(name), catalogue.RELEASES.get(name)
+    path = catalogue.path_of(name)
+    release = catalogue.RELEASES.get(name)
     if release and not path.exists():
         return Entry(name, "not downloaded", release.card, release.species, release.size)
     try:
@@ -49,9 +50,11 @@ def entry(name: str) -> Entry:
 
 def remove(name: str) -> None:
     """Only Rangescope's own copy is deleted, never the file that it was imported from."""
+    if name in catalogue.SHIPPED:
+        raise ModelError(f"{name} is built in, and stays.")
     if name not in catalogue.added_names():
-        cause = "is built in, and stays" if name in catalogue.SHIPPED else "is not a downloaded or imported model"
-        raise ModelError(f"{name} {cause}. See: rangescope models list")
-    with blamed_on(path := catalogue.added_path(name)):
+        raise UnknownModelError(f"{name} is not a downloaded or imported model.")
+    path = catalogue.added_path(name)
+    with blamed_on(path):
         path.unlink(missing_ok=True)
         path.with_suffix(catalogue.INPUTS_LINK).unlink(missing_ok=True)

@@ -1,0 +1,229 @@
+"""From latents to values. Every number that a model gives comes through `Block`.
+
+    value = sigmoid(regional log-odds + local habitat's log-odds) * range limit
+
+The last two parts are optional. Both ways of skipping species here are exact: a species beyond its range limit is 0
+by definition, and one whose ceiling is below a floor cannot reach it.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from rangescope.errors import ModelError
+from rangescope.layers import effort
+from rangescope.layers.ground import Ground
+from rangescope.models.card import NO_HABITAT_HEAD
+from rangescope.models.evaluator import Blend, Gated, PredictsEnvironment
+from rangescope.models.model import Model
+
+_FEWEST_WEEKS_FOR_CEILINGS = 6  # they cost as much as reading two weeks
+_ROUNDING = 0.999  # a ceiling this near the floor may reach it in FP32
+_MANY_SPECIES = 64  # from here it pays to find out which are present
+# Fewer species are possible in a smaller patch of cells, but each patch has its overhead.
+_PATCH_CELLS = 128
+_PATCH_CELLS_WITH_CEILINGS = 96
+
+
+class SomeSpecies(NamedTuple):
+    """Values for some of a block's cells and species. The other species are too low to matter there."""
+
+    cells: slice
+    species: Tensor | None  # None stands for every species
+    values: Tensor  # [weeks, cells, species]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some cells in some weeks, encoded. Wherever `species` is taken, None stands for every species."""
+
+    latents: Tensor  # [weeks, cells, latent]
+    ground: Ground
+
+    @property
+    def model(self) -> Model:
+        return self.ground.model
+
+    @property
+    def weeks(self) -> int:
+        return self.latents.shape[0]
+
+    def __len__(self) -> int:
+        return self.latents.shape[1]
+
+    def __getitem__(self, cells: slice) -> Self:
+        return type(self)(self.latents[:, cells], self.ground[cells])
+
+    def split(self, cells_at_once: int) -> Iterator[tuple[slice, Self]]:
+        if cells_at_once >= len(self):
+            yield slice(0, len(self)), self
+            return
+        for start in range(0, len(self), cells_at_once):
+            cells = slice(start, min(start + cells_at_once, len(self)))
+            yield cells, self[cells]
+
+    def cells_in_cache(self, species_count: int) -> int:
+        """For how many cells so many species can be read while their values stay in the processor's cache."""
+        room = self.model.all_species_rows * len(self.model.info.species)
+        return max(room // (self.weeks * max(species_count, 1)), 1)
+
+    def covered(self) -> Tensor:
+        """[weeks, cells]"""
+        return self.latents[..., 0].isfinite()
+
+    def values(self, species: Tensor | None) -> Tensor:
+        """[weeks, cells, species], from 0 to 1, or NaN where the model does not cover a cell."""
+        if self.model.limits is None or not _are_many(species):
+            return self.value_of(self.log_odds(species), species)
+        return self._values_of_those_present(species)
+
+    def log_odds(self, species: Tensor | None) -> Tensor:
+        """The regional ones, [weeks, cells, species]."""
+        if self.model.has_local_detail and _are_many(species):
+            return self._log_odds_by_cell(species)
+        return self.model.evaluator.log_odds(self.latents, species)
+
+    def value_of(self, log_odds: Tensor, species: Tensor | None) -> Tensor:
+        """The values for these regional log-odds, which are overwritten."""
+        local = self.ground.local_log_odds(species)
+        return self.regional_value_of(log_odds if local is None else log_odds.add_(local), species)
+
+    def regional_value_of(self, log_odds: Tensor, species: Tensor | None) -> Tensor:
+        """The same without local habitat."""
+        limit = self.ground.limit(species)
+        values = log_odds.sigmoid_()
+        return values if limit is None else values.mul_(limit)
+
+    def blend(self, species: Tensor | None) -> Blend:
+        """The habitat head's parts."""
+        if not self.model.info.explains_gate or not isinstance(self.model.evaluator, Gated):
+            raise ModelError(f"{self.model.info.card.name} {NO_HABITAT_HEAD}")
+        return self.model.evaluator.blend(self.latents, species)
+
+    def environment(self) -> Tensor:
+        """[weeks, cells, features] as the model predicts them: each in its own unit, and within its trained span."""
+        assert isinstance(self.model.evaluator, PredictsEnvironment)
+        features = self.model.info.features
+        mean = self.model.tensor([feature.mean for feature in features])
+        spread = self.model.tensor([feature.spread for feature in features])
+        low = self.model.tensor([-math.inf if feature.low is None else feature.low for feature in features])
+        high = self.model.tensor([math.inf if feature.high is None else feature.high for feature in features])
+        return torch.addcmul(mean, self.model.evaluator.environment(self.latents), spread).clamp(low, high)
+
+    def count_reaching(self, threshold: float) -> Tensor:
+        """[weeks, cells]: how many species reach the threshold."""
+        if threshold == 0:
+            counts = self.latents.new_full(self.latents.shape[:2], len(self.model.info.species))
+        else:
+            counts = torch.cat([some.values.ge_(threshold).sum(dim=2) for some in self.above(threshold)], dim=1)
+        return counts.masked_fill_(~self.covered(), torch.nan)
+
+    def reporting_effort(self) -> Tensor:
+        """[weeks, cells]"""
+        count = len(self.model.info.species)
+        levels = [effort.reporting_effort(some.values.flatten(0, 1), count) for some in self.above(0)]
+        by_week = torch.cat([level.view(self.weeks, -1) for level in levels], dim=1)
+        return by_week.masked_fill_(~self.covered(), torch.nan)
+
+    def corrected_for_effort(self, species: Tensor) -> Tensor:
+        return effort.corrected(self.values(species), self.reporting_effort())
+
+    def above(self, floor: float, patch_cells: int | None = None) -> Iterator[SomeSpecies]:
+        """Part by part, the values of every species that is above 0 and reaches the floor, and of some others.
+
+        Cells that follow each other should lie close together. If they do not, give a small `patch_cells`.
+        """
+        for patch, block in self.split(patch_cells or self._patch_cells(floor)):
+            species = block.candidates(floor)
+            count = len(self.model.info.species) if species is None else len(species)
+            for cells, part in block.split(block.cells_in_cache(count)):
+                within_self = slice(patch.start + cells.start, patch.start + cells.stop)
+                yield SomeSpecies(within_self, *part._values_above(floor, species))
+
+    def candidates(self, floor: float) -> Tensor | None:
+        """Species among which are all that are above 0 and reach the floor here."""
+        species = self.ground.present()
+        if not self._uses_ceilings(floor):
+            return species
+        assert self.model.ceilings is not None
+        kept = self._may_reach(floor, self.model.ceilings.log_odds_ceilings(self.latents, species), species)
+        if species is None and len(kept) > len(self.model.info.species) / 2:
+            return None
+        return kept if species is None else species[kept]
+
+    def spread(self, values: Tensor, species: Tensor | None) -> Tensor:
+        """[..., some species] to [..., every species], with 0 for the others."""
+        if species is None:
+            return values
+        everything = values.new_zeros(*values.shape[:-1], len(self.model.info.species))
+        return everything.index_copy_(values.dim() - 1, species, values)
+
+    def _uses_ceilings(self, floor: float) -> bool:
+        # On a GPU, waiting to hear which species remain would cost more than reading them all.
+        possible = self.model.ceilings is not None and not self.latents.is_cuda
+        return possible and floor > 0 and self.weeks >= _FEWEST_WEEKS_FOR_CEILINGS
+
+    def _patch_cells(self, floor: float) -> int:
+        if self._uses_ceilings(floor):
+            return _PATCH_CELLS_WITH_CEILINGS
+        return len(self) if self.model.limits is None or self.latents.is_cuda else _PATCH_CELLS
+
+    def _may_reach(self, floor: float, ceilings: Tensor, species: Tensor | None) -> Tensor:
+        """The columns of regional ceilings [cells, species] whose value may reach the floor in any cell."""
+        boost = 0.0 if self.model.habitat is None else self.model.habitat.highest_log_odds
+        if self.model.info.partial_coverage:
+            ceilings = ceilings.nan_to_num(-math.inf)
+        highest = (ceilings.amax(dim=0) + boost).sigmoid_()
+        kept = (highest >= floor * _ROUNDING).nonzero().flatten()
+        limit = self.ground.limit(kept if species is None else species[kept])
+        if limit is None:
+            return kept
+        return kept[highest[kept] * limit.amax(dim=0) >= floor * _ROUNDING]
+
+    def _values_above(self, floor: float, species: Tensor | None) -> tuple[Tensor | None, Tensor]:
+        log_odds = self._log_odds_by_cell(species)
+        # Local habitat costs more than a read-out, so it is worth dropping the species that it cannot lift.
+        if floor > 0 and self.model.habitat is not None and not self._uses_ceilings(floor):
+            kept = self._may_reach(floor, log_odds.flatten(0, 1), species)
+            log_odds = log_odds.index_select(2, kept)
+            species = kept if species is None else species[kept]
+        return species, self.value_of(log_odds, species)
+
+    def _log_odds_by_cell(self, species: Tensor | None) -> Tensor:
+        """With each cell's species together in memory, as the limits and local habitat have them."""
+        rows = self.model.evaluator.log_odds(self.latents.flatten(0, 1), species)
+        return rows.unflatten(0, self.latents.shape[:2])
+
+    def _values_of_those_present(self, species: Tensor | None) -> Tensor:
+        present = self.ground.present()
+        assert present is not None
+        if species is None:
+            columns = chosen = present
+        else:
+            columns = torch.isin(species, present).nonzero().flatten()
+            chosen = species[columns]
+        count = len(self.model.info.species) if species is None else len(species)
+        values = self.latents.new_zeros(self.weeks, len(self), count)
+        values.index_copy_(2, columns, self.value_of(self.log_odds(chosen), chosen))
+        if self.model.info.partial_coverage:
+            values[~self.covered()] = torch.nan
+        return values
+
+
+def _are_many(species: Tensor | None) -> bool:
+    return species is None or len(species) >= _MANY_SPECIES
+
+
+def encoded(ground: Ground, latents: Iterator[Tensor] | None = None) -> Iterator[Block]:
+    """Ground whose cells share their weeks, in blocks. It is encoded now, unless its `latents` are given."""
+    if latents is None:
+        latents = ground.model.encode(ground.footprints.lat, ground.footprints.lon, ground.weeks[:, 0].tolist())
+    start = 0
+    for some in latents:
+        stop = start + some.shape[1]
+        yield Block(some, ground[start:stop])
+        start = stop

@@ -1,0 +1,324 @@
+"""The kinds of layer. Each says how it is read, summarised and faded, and its quantity says how it is coloured.
+
+To add one, write a subclass of `LayerKind` and give it an entry in `KINDS`. Nothing here imports torch, so that a
+front end can list and check layers: a read-out uses only the methods of the block and the tensors that it is given.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from rangescope.layers.quantities import (
+    Amount,
+    GateShare,
+    LogOdds,
+    Quantity,
+    SeasonClass,
+    SpeciesCount,
+    Value,
+    WeekOfYear,
+)
+from rangescope.models.card import NO_HABITAT_HEAD, Feature, ModelInfo
+from rangescope.weeks import SEASONS
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from rangescope.layers.blocks import Block
+
+RANGE = "range"
+YEAR = "year"
+LOCAL = "local"
+FEATURE_PREFIX = "environment:"
+MEASURED_PREFIX = "measured:"
+
+NO_LOCAL_HABITAT = "has local habitat switched off, so it reads nothing of the land."
+
+
+@dataclass(frozen=True)
+class LayerKind(ABC):
+    title: str
+    explanation: str
+    quantity: Quantity
+    weekly: bool = True  # whether it has a band for each week
+
+    group: ClassVar[str] = ""  # a heading to list it under
+    of_species: ClassVar[bool] = True
+    uses_threshold: ClassVar[bool] = False
+    needs_every_species: ClassVar[bool] = False  # and so is slow to read
+    zero_beyond_limits: ClassVar[bool] = False  # so that cells beyond a species' range limit need not be encoded
+    has_ceiling: ClassVar[bool] = False  # whether its colours may end at the species' own highest value
+    fades: ClassVar[bool] = False  # whether a map of it fades out where the species is unlikely
+    takes_weeks: ClassVar[bool] = True  # whether it can be asked for part of the year
+    constant: ClassVar[bool] = False  # whether it is the same in every week
+
+    @abstractmethod
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        """[weeks, cells, species], with a last dimension of 1 for a layer that is of no species."""
+
+    def summarise(self, weekly: "Tensor", weeks: tuple[int, ...], threshold: float) -> "Tensor":
+        """What `read` gave, as [layers, weeks, ...], to [layers, bands, ...]. Each week is its own band."""
+        return weekly
+
+    def fading(self, block: "Block", species: "Tensor") -> "Tensor":
+        """For a kind that `fades`: the values [weeks, cells, species] that it fades by."""
+        return block.values(species)
+
+    def lacking(self, info: ModelInfo) -> str:
+        """Why the model has no such layer, to follow its name, or "" if it has."""
+        return ""
+
+    def for_one_season(self) -> Self:
+        """As a model has it that tells no weeks apart."""
+        return replace(self, weekly=False, explanation=self.explanation.replace("in the week", "in the season"))
+
+    @property
+    def scale(self) -> str:  # INTERIM
+        names = {Value: "value", SpeciesCount: "count", WeekOfYear: "week", SeasonClass: "seasons", GateShare: "gate"}
+        return names.get(type(self.quantity), "feature")
+
+
+class Range(LayerKind):
+    zero_beyond_limits = True
+    has_ceiling = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.values(species)
+
+
+class OverWeeks(LayerKind):
+    """One band, made from a species' weekly values."""
+
+    zero_beyond_limits = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.values(species)
+
+    @abstractmethod
+    def summarise(self, weekly: "Tensor", weeks: tuple[int, ...], threshold: float) -> "Tensor": ...
+
+    def lacking(self, info: ModelInfo) -> str:
+        return _without_weeks(self, info)
+
+
+class YearMaximum(OverWeeks):
+    has_ceiling = True
+
+    def summarise(self, weekly: "Tensor", weeks: tuple[int, ...], threshold: float) -> "Tensor":
+        return weekly.amax(dim=1, keepdim=True)
+
+
+class PeakWeek(OverWeeks):
+    uses_threshold = True
+
+    def summarise(self, weekly: "Tensor", weeks: tuple[int, ...], threshold: float) -> "Tensor":
+        best_weeks = weekly.new_tensor(weeks)[weekly.argmax(dim=1, keepdim=True)]
+        return _where_present(best_weeks, weekly, threshold)
+
+
+class Seasons(OverWeeks):
+    uses_threshold = True
+    takes_weeks = False
+
+    def summarise(self, weekly: "Tensor", weeks: tuple[int, ...], threshold: float) -> "Tensor":
+        def reaches_threshold_in(season: str) -> "Tensor":
+            rows = [weeks.index(week) for week in SEASONS[season]]
+            return weekly[:, rows].mean(dim=1, keepdim=True) >= threshold
+
+        summer = reaches_threshold_in("summer")
+        winter = reaches_threshold_in("winter")
+        # The codes of SEASON_CLASSES for: neither, summer only, winter only, and both.
+        codes = weekly.new_tensor([4, 2, 3, 1])[summer.long() + 2 * winter.long()]
+        return _where_present(codes, weekly, threshold)
+
+
+class Richness(LayerKind):
+    of_species = False
+    uses_threshold = True
+    needs_every_species = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.count_reaching(threshold).unsqueeze(-1)
+
+
+class ReportingEffort(LayerKind):
+    of_species = False
+    needs_every_species = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.reporting_effort().unsqueeze(-1)
+
+    def lacking(self, info: ModelInfo) -> str:
+        return _without_weeks(self, info)
+
+
+class CorrectedRange(LayerKind):
+    needs_every_species = True
+    zero_beyond_limits = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.corrected_for_effort(species)
+
+    def lacking(self, info: ModelInfo) -> str:
+        return _without_weeks(self, info)
+
+
+class OfHabitatHead(LayerKind):
+    def lacking(self, info: ModelInfo) -> str:
+        return "" if info.explains_gate else NO_HABITAT_HEAD
+
+
+class Gate(OfHabitatHead):
+    fades = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.blend(species).gate
+
+
+class DirectOnly(OfHabitatHead):
+    zero_beyond_limits = True
+    has_ceiling = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.regional_value_of(block.blend(species).direct, species)
+
+
+class HabitatOnly(OfHabitatHead):
+    zero_beyond_limits = True
+    has_ceiling = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.regional_value_of(block.blend(species).habitat, species)
+
+
+class OfLocalHabitat(LayerKind):
+    def lacking(self, info: ModelInfo) -> str:
+        if not info.takes_local_habitat:
+            return "takes no local habitat."
+        return "" if info.local_habitat else NO_LOCAL_HABITAT
+
+
+class LocalTerm(OfLocalHabitat):
+    fades = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        local = block.ground.local_log_odds(species)
+        assert local is not None
+        return local.expand(block.weeks, -1, -1)
+
+    def fading(self, block: "Block", species: "Tensor") -> "Tensor":
+        """By the regional value, so that the places which habitat rules out still show."""
+        return block.regional_value_of(block.log_odds(species), species)
+
+
+class Measured(OfLocalHabitat):
+    """One of the layers that local habitat reads, named by its title."""
+
+    group = "Measured habitat"
+    of_species = False
+    takes_weeks = False
+    constant = True
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.ground.measured_layer(self.title).expand(block.weeks, -1).unsqueeze(-1)
+
+
+@dataclass(frozen=True)
+class Predicted(LayerKind):
+    """One output of a model's environment head."""
+
+    column: int = 0
+
+    group = "Predicted environment"
+    of_species = False
+
+    def read(self, block: "Block", species: "Tensor", threshold: float) -> "Tensor":
+        return block.environment()[..., self.column, None]
+
+
+KINDS: dict[str, LayerKind] = {
+    RANGE: Range("Range", "The model's value for the species in the week, from 0 to 1.", Value()),
+    YEAR: YearMaximum("Year maximum", "The highest of the species' weekly values.", Value(), weekly=False),
+    "peak": PeakWeek(
+        "Peak week",
+        "The week in which the species' value is highest, wherever it reaches the threshold.",
+        WeekOfYear(),
+        weekly=False,
+    ),
+    "seasons": Seasons(
+        "Seasons",
+        "Whether the species' mean reaches the threshold in June and July, in December and January, or in both; "
+        "on passage, only some other week does. Summer and winter are the northern ones everywhere.",
+        SeasonClass(),
+        weekly=False,
+    ),
+    "richness": Richness("Richness", "How many species reach the threshold in the week.", SpeciesCount()),
+    "effort": ReportingEffort(
+        "Reporting effort",
+        "The mean of the ten highest values. It is low where the model learned from few reports. "
+        "In a model that is already corrected for effort, such as the starter, it shows where that was not enough.",
+        Value("mean of the ten highest values"),
+    ),
+    "corrected": CorrectedRange(
+        "Range, corrected for effort",
+        "The value divided by the reporting effort (taken as at least 0.02), up to 1. "
+        "It restores ranges where few people report.",
+        Value("share of the ten highest values' mean"),
+    ),
+    LOCAL: LocalTerm(
+        "Local habitat",
+        "What the measured land adds to the species' log-odds: above 0 where it suits the species. "
+        "On the map it fades out beyond the species' range.",
+        LogOdds(),
+    ),
+    "gate": Gate(
+        "Habitat gate",
+        "The share of the prediction that comes from place and week directly. A high gate means less habitat "
+        "influence. On the map it fades out where the species is absent.",
+        GateShare(),
+    ),
+    "direct": DirectOnly(
+        "Direct only", "The value from place and week alone, as if the gate were 1, before local habitat.", Value()
+    ),
+    "habitat": HabitatOnly(
+        "Habitat only",
+        "The value from the predicted environment alone, as if the gate were 0, before local habitat.",
+        Value(),
+    ),
+}
+
+
+def measured_kinds() -> dict[str, LayerKind]:
+    try:
+        from rangescope.habitat.catalogue import MEASURED
+    except ImportError:  # INTERIM
+        return {}
+    kinds: dict[str, LayerKind] = {}
+    for layer in MEASURED:
+        span = layer.high - layer.low
+        feature = Feature(layer.name, layer.unit, layer.low + span / 2, span / 5, layer.low, layer.high)
+        quantity = Amount(feature, "measured")
+        kinds[MEASURED_PREFIX + layer.name] = Measured(layer.name, layer.explanation, quantity, weekly=False)
+    return kinds
+
+
+def predicted_kinds(features: tuple[Feature, ...]) -> dict[str, LayerKind]:
+    kinds: dict[str, LayerKind] = {}
+    for column, feature in enumerate(features):
+        explanation = (
+            f"{feature.name} ({feature.unit}) as the model predicts it from place and week; not a measurement."
+        )
+        quantity = Amount(feature, "predicted")
+        kinds[FEATURE_PREFIX + feature.name] = Predicted(feature.name, explanation, quantity, column=column)
+    return kinds
+
+
+def _without_weeks(kind: LayerKind, info: ModelInfo) -> str:
+    return "" if info.periods.weekly else f"is for one season, so it has no {kind.title.lower()} layer."
+
+
+def _where_present(codes: "Tensor", weekly: "Tensor", threshold: float) -> "Tensor":
+    """0 where the species reaches the threshold in no week, and NaN where the model has no value."""
+    highest = weekly.amax(dim=1, keepdim=True)
+    present = (highest >= threshold) & (highest > 0)
+    return highest.where(highest.isnan(), codes * present)
