@@ -66,6 +66,10 @@ class Answer:
         """Whether the model has values here. If not, every value is NaN and the ranking is empty."""
         return not np.isnan(self.values[0]).all()
 
+    @property
+    def is_seasonal(self) -> bool:  # INTERIM
+        return not self.periods.weekly
+
     @cached_property
     def best_weeks(self) -> Integers:
         """[species]: the week in which each has its highest value."""

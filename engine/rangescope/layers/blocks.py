@@ -196,7 +196,7 @@ class Block:
     def _log_odds_by_cell(self, species: Tensor | None) -> Tensor:
         """With each cell's species together in memory, as the limits and local habitat have them."""
         rows = self.model.evaluator.log_odds(self.latents.flatten(0, 1), species)
-        return rows.unflatten(0, self.latents.shape[:2])
+        return rows.view(self.weeks, len(self), rows.shape[1])
 
     def _values_of_those_present(self, species: Tensor | None) -> Tensor:
         present = self.ground.present()

@@ -187,7 +187,8 @@ def highest_in_spans(model: Model, lat: Floats, lon: Floats, spans: Spans, floor
 
 
 def paired_values(
-    model: Model, lat: Floats, lon: Floats, spans: Spans, point: Integers, species: Integers, progress: Callable[[float], None]
+    model: Model, lat: Floats, lon: Floats, spans: Spans, point: Integers, species: Integers,
+    progress: Callable[[float], None],
 ) -> Floats:  # fmt: skip
     return highest_of_pairs(model, within_earshot(lat, lon), spans, point, species, progress)  # INTERIM
 

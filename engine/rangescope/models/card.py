@@ -57,10 +57,11 @@ class Feature:
     high: float | None = None
 
     def format(self, value: float, *, unit: bool = True) -> str:
+        decimals = 2
         if self.spread >= 20 or self.unit == "%":
             decimals = 0
-        else:
-            decimals = 1 if self.spread >= 2 else 2
+        elif self.spread >= 2:
+            decimals = 1
         number = f"{value:z,.{decimals}f}"
         return f"{number} {self.unit}".strip() if unit else number
 

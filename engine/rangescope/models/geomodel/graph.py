@@ -60,7 +60,7 @@ class GraphEvaluator(Evaluator):
         columns = slice(None) if species is None else species
         batches = latents.reshape(-1, 3).split(self._batch)
         values = torch.cat([self._run(batch)[:, columns] for batch in batches])
-        return values.clamp_(max=1).logit_().unflatten(0, latents.shape[:-1])
+        return values.clamp_(max=1).logit_().view(*latents.shape[:-1], values.shape[1])
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return {}, {"graph": torch.frombuffer(bytearray(self._graph), dtype=torch.uint8)}
