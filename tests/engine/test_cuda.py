@@ -52,7 +52,8 @@ def on_gpu(kernels):
 
 def test_every_layer(starter, on_gpu):
     for name in (*KINDS, "environment:Bare ground"):
-        found, expected = (model.layer(name, EUROPE, ["barswa", "Mallard"]) for model in (on_gpu, starter))
+        species = ["barswa", "Mallard"] if name in KINDS and KINDS[name].of_species else None
+        found, expected = (model.layer(name, EUROPE, species) for model in (on_gpu, starter))
         if name in ("peak", "seasons", "richness"):  # rounding can tip a value that lies at the threshold
             assert (found != expected).mean() < 0.01
         else:
@@ -64,18 +65,22 @@ def test_points_and_areas(starter, on_gpu):
     for when in ("year", np.arange(len(lat)) % 48 + 1):
         assert_allclose(on_gpu.predict(lat, lon, when), starter.predict(lat, lon, when), atol=1e-3)
     assert_allclose(on_gpu.explain(lat, lon, 3).gate, starter.explain(lat, lon, 3).gate, atol=1e-3)
-    area, spans = rangescope.Area.find("Austria"), [(3, 4)] * len(lat)
+    area = rangescope.Area.find("Austria")
+    spans = [(3, 4)] * len(lat)
     pairs = np.arange(len(lat)), np.arange(len(lat)) * 7
     for answer in (
         lambda model: model.within(area).mean.values,
-        lambda model: explain_habitat(model._model, 50, 12, 7000).pushes,
-        lambda model: points.paired_values(model._model, lat, lon, spans, *pairs, lambda _: None),
+        lambda model: explain_habitat(model._model, 50, 12, 7000).blend.gate,
+        lambda model: points.highest_of_pairs(
+            model._model, points.within_earshot(lat, lon), spans, *pairs, lambda _: None
+        ),
     ):
         assert_allclose(answer(on_gpu), answer(starter), atol=1e-3)
 
 
 def test_a_map_keeps_its_latents_on_the_device(starter, on_gpu):
-    cache, lattice = TileCache(), Viewport(Camera(lat=45, lon=0, zoom=80), 400, 300).lattice(8)
+    cache = TileCache()
+    lattice = Viewport(Camera(lat=45, lon=0, zoom=80), 400, 300).lattice(8)
     for species in ("barswa", "Mallard"):
         layer = Layer.of(starter._model.info, "range", species)
         (found,), (expected,) = (
@@ -83,7 +88,7 @@ def test_a_map_keeps_its_latents_on_the_device(starter, on_gpu):
             for tiles, model in ((cache, on_gpu), (TileCache(), starter))
         )
         assert_allclose(found.values, expected.values, atol=4e-3)
-    assert all(latents.is_cuda for latents, _ in cache._entries.values())
+    assert all(entry.content.is_cuda for entry in cache._latents._entries.values())
 
 
 @pytest.mark.parametrize("scale", [0.3, 0.75])
@@ -96,8 +101,10 @@ def test_weights_that_need_all_of_fp32(kernels, scale):
 
 
 def test_blocks_shrink_when_memory_runs_out(on_gpu):
-    grid, evaluator = Grid.from_bounds(-10, 36, 30, 60, 0.2), on_gpu._model.evaluator
-    expected, rows = on_gpu.range("barswa", grid), evaluator.block_rows
+    grid = Grid.from_bounds(-10, 36, 30, 60, 0.2)
+    evaluator = on_gpu._model.evaluator
+    expected = on_gpu.range("barswa", grid)
+    rows = evaluator.block_rows
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 3e8) / torch.cuda.mem_get_info()[1])
     try:
@@ -116,9 +123,11 @@ def test_the_mitree_starter(mitree, kernels):
 
 def test_mitree_with_its_resnet(kernels):
     shapes = [replace(one, mean=(0,) * len(one.units), spread=(1,) * len(one.units)) for one in paper.SHAPES.values()]
-    config, random = MitreeConfig(50, "summer", tuple(shapes), ("5",), "III"), np.random.default_rng(0)
+    config = MitreeConfig(50, "summer", tuple(shapes), ("5",), "III")
+    random = np.random.default_rng(0)
     noise = {one.name: random.standard_normal((24, len(one.units), one.size, one.size), "f4") for one in shapes}
-    chips, weights = Chips(noise, np.full(24, "5")), Mitree(config).state_dict()
+    chips = Chips(noise, np.full(24, "5"))
+    weights = Mitree(config).state_dict()
     cpu, gpu = (MitreeEvaluator(config, weights, device) for device in DEVICES)
     assert_allclose(gpu.read(gpu.encode_chips(chips)).cpu(), cpu.read(cpu.encode_chips(chips)), atol=1e-4)
 

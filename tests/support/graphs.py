@@ -22,7 +22,10 @@ def random_weights(config, seed=0):
 
 class _Builder:
     def __init__(self, weights, dtype):
-        self.weights, self.dtype, self.nodes, self.numbers = weights, dtype, [], count()
+        self.weights = weights
+        self.dtype = dtype
+        self.nodes = []
+        self.numbers = count()
         self.initializers = {}
 
     def op(self, kind, *inputs, outputs=1, **attributes):

@@ -11,7 +11,8 @@ from rangescope.models.registry import catalogue
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        content, fault = self.server.files[self.path], self.server.fault if self.path.endswith(".onnx") else None
+        content = self.server.files[self.path]
+        fault = self.server.fault if self.path.endswith(".onnx") else None
         self.server.asked.append(self.path)
         self.send_response(404 if fault == "missing" else 200)
         self.send_header("Content-Length", str(len(content)))
@@ -33,7 +34,9 @@ def serving(export, monkeypatch):
     """The recommended release becomes this export, with its own hashes. Set the server's `fault` to spoil it."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files = {"/model.onnx": export.read_bytes(), "/labels.txt": export.with_name("labels.txt").read_bytes()}
-        server.fault, server.asked, server.may_finish = None, [], threading.Event()
+        server.fault = None
+        server.asked = []
+        server.may_finish = threading.Event()
         server.may_finish.set()
         model, labels = (
             catalogue.Asset(

@@ -4,7 +4,8 @@ import time
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+LEFT = Qt.MouseButton.LeftButton
+NONE = Qt.KeyboardModifier.NoModifier
 
 
 def pump(milliseconds):

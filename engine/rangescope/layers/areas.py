@@ -192,8 +192,11 @@ def area_answer(model: Model, cells: AreaCells, mask: Mask = "auto") -> Steps[Ar
     )
 
 
-def highest_over(model: Model, footprints: Footprints) -> Steps[Answer]:
-    """Every species through the year at whichever of the footprints it is highest, on land or at sea."""
+def highest_over(model: Model, footprints: Footprints, floor: float = _NEGLIGIBLE) -> Steps[Answer]:
+    """Every species through the year at whichever of the footprints it is highest, on land or at sea.
+
+    A value below `floor` may be given as 0.
+    """
     info = model.info
     highest = torch.zeros(len(info.weeks), len(info.species), device=model.evaluator.device)
     any_covered = False
@@ -201,7 +204,7 @@ def highest_over(model: Model, footprints: Footprints) -> Steps[Answer]:
     def work(some: slice) -> Iterator[tuple[int, tuple[bool, SomeSpecies]]]:
         for block in encoded(Ground.measured(model, footprints[some], same_weeks(info.weeks))):
             covered = bool(block.covered().any())
-            for found in block.above(_NEGLIGIBLE):
+            for found in block.above(floor):
                 yield found.values.shape[1], (covered, found)
 
     for _, (covered, found) in model.in_blocks(len(footprints), work):

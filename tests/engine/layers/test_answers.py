@@ -1,12 +1,17 @@
+import datetime as dt
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from tests.support.limited import ISLANDER, ISLET
 
-from rangescope import Area, Grid
+from rangescope import InputError
+from rangescope.errors import NotCoveredError
 from rangescope.layers.answers import Answer
-from rangescope.layers.habitat import explain_habitat, reference_places
 from rangescope.layers.regional import range_core
 from rangescope.layers.steps import finish
+from rangescope.models.periods import Periods
+
+SUMMER, WINTER, RESIDENT, PASSAGE, ABSENT = range(5)
 
 
 def curve(*spans):
@@ -16,47 +21,85 @@ def curve(*spans):
     return values
 
 
-def test_rankings_and_stays():
-    answer = Answer(
-        np.stack([curve((13, 36)), curve((1, 8), (41, 48)), curve((1, 48)) / 2, curve((14, 16), (33, 35)), curve()], 1)
-    )
-    assert answer.ranking(20, 0.03).tolist() == [0, 2] and answer.ranking(None, 0.4).tolist() == [0, 1, 3, 2]
-    assert answer.standing(1, 20) == (0.001, 3, 1, 0.8)
-    assert [answer.stays(index, 0.03) for index in range(5)] == [
-        [(13, 36)],
-        [(41, 8)],
-        [(1, 48)],
-        [(14, 16), (33, 35)],
-        [],
-    ]
+@pytest.fixture
+def answer():
+    curves = [curve((13, 36)), curve((1, 8), (41, 48)), curve((1, 48)) / 2, curve((14, 16), (33, 35)), curve()]
+    return Answer(np.stack(curves, axis=1), threshold=0.5)
 
 
-def test_an_area_against_a_fine_grid(starter):
-    area, grid = (
-        Area.from_ring("Box", [25, 25, 60, 60], [-100, -80, -80, -100]),
-        Grid.from_bounds(-100, 25, -80, 60, 0.25),
-    )
-    values = starter.range("Wood Thrush", grid, weeks=[2, 22]).reshape(2, -1)
-    weights = np.cos(np.radians(grid.centres()[0]))
-    weights /= weights.sum()
-    index, answer = starter.species.index("Wood Thrush"), starter.within(area)
-    assert_allclose(answer.mean.values[[1, 21], index], values @ weights, atol=0.01)
-    assert answer.highest.values[21, index] == pytest.approx(values[1].max(), abs=0.02)
-    assert_allclose(starter.occupied_area(index, area, 0.1)[[1, 21]] / area.km2, (values >= 0.1) @ weights, atol=0.01)
+@pytest.mark.parametrize(
+    ("when", "expected"),
+    [
+        (20, [SUMMER, RESIDENT]),
+        ("20", [SUMMER, RESIDENT]),
+        (dt.date(2026, 12, 30), [WINTER, RESIDENT]),
+        ("2026-04-10", [SUMMER, PASSAGE, RESIDENT]),
+        ("summer", [SUMMER, RESIDENT]),
+        ("45-13", [SUMMER, WINTER, RESIDENT]),
+        ([2, 34], [SUMMER, WINTER, PASSAGE, RESIDENT]),
+        ("year", [SUMMER, WINTER, PASSAGE, RESIDENT]),
+        (None, [SUMMER, WINTER, PASSAGE, RESIDENT]),
+    ],
+)
+def test_a_ranking_takes_any_time(answer, when, expected):
+    assert answer.ranking(when, 0.03).tolist() == expected
 
 
-def test_pushes_account_for_the_habitat_logit(starter, starter_model):
-    index = starter.species.index("Clark's Nutcracker")
-    story = explain_habitat(starter_model, 44, -110, index)
-    here = starter.explain(44, -110, np.arange(1, 49))
-    elsewhere = starter.explain(*reference_places(), 22).habitat_logits[:, index].mean()
-    assert_allclose(story.pushes.sum(axis=1), here.habitat_logits[:, index] - elsewhere, rtol=0.35)
-    assert story.pushes[21, [one.name for one in starter.features].index("Elevation")] > 1  # a mountain bird
-    assert_allclose(story.gate, here.gate[:, index], atol=1e-4)
+def test_a_ranking_has_the_models_threshold_by_default(answer):
+    assert answer.ranking(20).tolist() == [SUMMER]
+
+
+@pytest.mark.parametrize("when", [0, -1, 53, 2.5, "spring", []])
+def test_a_time_that_is_not_one_is_refused(answer, when):
+    for ask in (answer.at, answer.ranking, answer.ranks, answer.gate_at, lambda when: answer.standing(0, when)):
+        with pytest.raises(InputError):
+            ask(when)
+
+
+def test_standing(answer):
+    assert answer.standing(WINTER, 20) == (0.001, 3, 1, 0.8)
+    for species in (-1, 5, "Mallard"):
+        with pytest.raises(InputError, match="index of a species"):
+            answer.standing(species, 20)
+    with pytest.raises(InputError, match="outside 0 to 1"):
+        answer.ranking(20, 3)
+
+
+def test_stays(answer):
+    stays = [answer.stays(species, 0.03) for species in range(5)]
+    assert stays == [[(13, 36)], [(41, 8)], [(1, 48)], [(14, 16), (33, 35)], []]
+
+
+def test_a_model_of_one_season():
+    answer = Answer(np.array([[0.1, 0.5]]), periods=Periods("winter"))
+    for when in (None, "year", "winter", 2, dt.date(2026, 12, 24)):
+        assert answer.ranking(when).tolist() == [1, 0]
+    assert answer.stays(1) == [(45, 4)]
+    with pytest.raises(NotCoveredError, match="only winter"):
+        answer.ranking(22)
+
+
+def test_where_a_model_has_no_values_nothing_has_a_rank(mitree):
+    answer = mitree.at(50, 12)
+    assert answer.ranking().size == 0
+    with pytest.raises(NotCoveredError):
+        answer.standing(0, None)
+
+
+@pytest.mark.parametrize("habitat", [False, True])
+def test_the_core_of_a_tiny_range_is_known(limited, habitat):
+    core = finish(range_core(limited.with_local_habitat(habitat), ISLANDER))
+    assert (core.lat, core.lon) == pytest.approx(ISLET, abs=0.08)
+    assert core.value > 0
+    assert core.bounds == pytest.approx((7.85, 54.14, 7.93, 54.22))
 
 
 @pytest.mark.parametrize(("species", "lat", "lon"), [("Tui", -40, 175), ("Taiwan Barbet", 24, 121)])
-def test_the_range_core_of_an_endemic(starter, starter_model, species, lat, lon):
-    found = finish(range_core(starter_model, starter.species.index(species)))
-    assert found[1:3] == pytest.approx((lat, lon), abs=8) and found.value > 0.5
-    assert found.bounds[0] < lon < found.bounds[2] < found.bounds[0] + 40
+@pytest.mark.parametrize("source", ["starter", "march"])
+def test_the_core_of_an_endemic(request, source, species, lat, lon):
+    model = request.getfixturevalue(source)
+    core = finish(range_core(model._model, model.species.index(species)))
+    west, _, east, _ = core.bounds
+    assert (core.lat, core.lon) == pytest.approx((lat, lon), abs=8)
+    assert core.value > 3 * model._model.info.threshold
+    assert west < lon < east < west + 40

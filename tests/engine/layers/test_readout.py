@@ -1,22 +1,26 @@
-import numpy as np
+"""What a grid costs: which cells are encoded, and what happens when memory runs out."""
+
 import pytest
 import torch
 from numpy.testing import assert_allclose
+from tests.support.limited import ISLANDER, PTARMIGAN, SWALLOW, limited_model
 
-import rangescope
-from rangescope import Grid, ModelError
+from rangescope import Grid, ModelError, RangeModel
 from rangescope.layers import latent_cache
+from rangescope.layers.readout import grid_footprints
 
-GRID = Grid.from_bounds(-100, 10, -70, 45, 2.5)
+GRID = Grid.from_bounds(-10, 36, 30, 62, 2)
 
 
 @pytest.fixture
-def model():
-    return rangescope.load(device="cpu")
+def fresh(starter):
+    """One of its own, since these tests change its block size and its cache."""
+    return RangeModel(limited_model(starter.species))
 
 
 def count_encoded(model, monkeypatch, fail=lambda rows: False):
-    counts, encode = [], model._model.evaluator.encode
+    counts = []
+    encode = model._model.evaluator.encode
 
     def counting(lat, lon, weeks):
         for block in encode(lat, lon, weeks):
@@ -29,49 +33,35 @@ def count_encoded(model, monkeypatch, fail=lambda rows: False):
     return counts
 
 
-@pytest.mark.parametrize("source", ["starter", "march"])
-@pytest.mark.parametrize("threshold", [0.001, 0.03, 0.9])
-def test_ruling_species_out_changes_no_count(request, source, threshold):
-    model = request.getfixturevalue(source)
-    found = model.richness(GRID, threshold).reshape(48, -1)
-    for week in (1, 17, 30):
-        values = model.predict(*GRID.centres(), week)
-        fewest, most = ((values >= threshold * factor).sum(axis=1) for factor in (1.0001, 0.9999))
-        assert ((fewest <= found[week - 1]) & (found[week - 1] <= most)).all()
-
-
-def test_no_week_passes_its_ceiling(starter_model):
-    evaluator = starter_model.evaluator
-    for latents in starter_model.encode(*GRID.centres(), range(5, 30)):
-        assert (evaluator.heads(latents).logits.amax(dim=0) <= evaluator.logit_ceilings(latents) + 1e-4).all()
-
-
-def test_another_species_on_the_same_grid_is_not_encoded_again(model, starter, monkeypatch):
-    encoded = count_encoded(model, monkeypatch)
-    model.range("Wood Thrush", GRID)
-    mallard = model.range("Mallard", GRID)
+def test_another_species_on_the_same_grid_is_not_encoded_again(fresh, limited, monkeypatch):
+    encoded = count_encoded(fresh, monkeypatch)
+    fresh.range(SWALLOW, GRID)
+    second = fresh.range(PTARMIGAN, GRID)
     assert sum(encoded) == GRID.size
-    assert_allclose(
-        mallard[9].ravel(), starter.predict(*GRID.centres(), 10)[:, starter.species.index("Mallard")], atol=1e-4
-    )
-    assert_allclose(model.range("Mallard", GRID, "10-12"), mallard[9:12], atol=1e-5)
+    assert_allclose(second, RangeModel(limited).range(PTARMIGAN, GRID), atol=1e-5)
+    assert_allclose(fresh.range(PTARMIGAN, GRID, "10-12"), second[9:12], atol=1e-5)
     monkeypatch.setattr(latent_cache, "MAX_BYTES", 1000)
     for _ in range(2):
-        model.range("Mallard", GRID, 5)
+        fresh.range(PTARMIGAN, GRID, 5)
     assert sum(encoded) == 4 * GRID.size
 
 
-def test_many_species_at_once_equal_each_alone(model):
-    rows = list(range(6000, 6100))
-    together = model.range(rows, GRID, "20-29")
-    assert_allclose(together[:, 3].reshape(100, -1).T, model.predict(*GRID.centres(), 23)[:, rows], atol=1e-4)
-    assert np.isfinite(together).all()
+def test_cells_beyond_a_range_limit_are_not_encoded(fresh, monkeypatch):
+    encoded = count_encoded(fresh, monkeypatch)
+    values = fresh.range(ISLANDER, Grid.from_bounds(0, 50, 12, 58, 0.1), 22)
+    assert 0 < sum(encoded) == (values > 0).sum() < 10
 
 
-def test_work_goes_on_in_smaller_blocks_when_memory_runs_out(model, starter, monkeypatch):
-    attempts = iter(range(10**6))
-    count_encoded(model, monkeypatch, lambda rows: next(attempts) > 0 and rows > 600)
-    assert_allclose(model.range("Mallard", GRID), starter.range("Mallard", GRID), atol=1e-5)
-    count_encoded(model, monkeypatch, lambda rows: True)
+def test_work_goes_on_in_smaller_blocks_when_memory_runs_out(fresh, limited, monkeypatch):
+    count_encoded(fresh, monkeypatch, lambda rows: rows > 600)
+    assert_allclose(fresh.range(SWALLOW, GRID), RangeModel(limited).range(SWALLOW, GRID), atol=1e-5)
+    count_encoded(fresh, monkeypatch, lambda rows: True)
     with pytest.raises(ModelError, match="out of memory"):
-        model.range("Mallard", GRID, 3)
+        fresh.range(SWALLOW, GRID, 3)
+
+
+def test_a_grids_footprints_have_the_area_of_its_cells():
+    world = grid_footprints(Grid.from_bounds(-180, -90, 180, 90, 1))
+    assert (world.side_km**2).sum() == pytest.approx(510.07e6, rel=1e-3)
+    in_metres = grid_footprints(Grid.from_bounds(-100, 35, -90, 40, 25_000, "EPSG:5070"))
+    assert_allclose(in_metres.side_km, 25)

@@ -1,12 +1,17 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from tests.support.limited import PTARMIGAN, SWALLOW, plain_values
 
+from rangescope.geo.footprints import Footprints
 from rangescope.geo.viewport import Camera, Viewport
-from rangescope.layers.catalogue import Layer
+from rangescope.layers.catalogue import Layer, layer_kinds
+from rangescope.layers.readout import footprint_values
+from rangescope.layers.selection import Selection
 from rangescope.layers.tiles import TileCache
 
-VIEW = Viewport(Camera(lat=45, lon=-75, zoom=80, meridian=-75), 400, 300)
+VIEW = Viewport(Camera(lat=48, lon=0, zoom=80, meridian=0), 400, 300)
+ONE_COLOUR_STEP = 4e-3
 
 
 def frames(cache, model, species, weeks, viewport=VIEW, land_only=False, name="range"):
@@ -14,52 +19,90 @@ def frames(cache, model, species, weeks, viewport=VIEW, land_only=False, name="r
     return [frame for frame in cache.frames(model, layer, viewport.lattice(8), weeks, land_only) if frame]
 
 
+def cells_of(lattice):
+    lat, lon, inside = lattice.centres()
+    shrinking = np.cos(np.radians(lat[inside])) if lattice.projection.name == "mercator" else 1
+    return Footprints.at(lat[inside], lon[inside], lattice.step * 6371.0072 * shrinking), inside
+
+
 @pytest.fixture
-def encoded(starter_model, monkeypatch):
+def encoded(limited, monkeypatch):
     """How many cell-weeks each call of the encoder is asked for."""
-    counts, encode = [], starter_model.evaluator.encode
+    counts = []
+    encode = limited.evaluator.encode
 
     def counting(lat, lon, weeks):
         counts.append(len(lat) * len(weeks))
         return encode(lat, lon, weeks)
 
-    monkeypatch.setattr(starter_model.evaluator, "encode", counting)
+    monkeypatch.setattr(limited.evaluator, "encode", counting)
     return counts
 
 
-@pytest.mark.parametrize("camera", [VIEW.camera, Camera("globe", 60, 170), Camera("mercator", lon=180)])
-def test_frames_hold_the_values_at_their_cells(starter, starter_model, camera):
-    cache, viewport = TileCache(), Viewport(camera, 400, 300)
-    lat, lon, inside = viewport.lattice(8).centres()
-    for species in ("Barn Swallow", "Mallard"):  # the second comes from kept latents
-        for frame in frames(cache, starter_model, species, [30, 2], viewport):
-            expected = starter.predict(lat[inside], lon[inside], frame.week)[:, starter.species.index(species)]
-            assert_allclose(frame.values[0][inside], expected, atol=4e-3)  # within one step of an 8-bit colour
+@pytest.mark.parametrize("camera", [VIEW.camera, Camera("globe", 60, 20), Camera("mercator", lon=180)])
+def test_frames_hold_the_values_of_their_cells(model, camera):
+    cache = TileCache()
+    viewport = Viewport(camera, 400, 300)
+    footprints, inside = cells_of(viewport.lattice(8))
+    expected = plain_values(model, footprints, [30, 2])
+    for species in (SWALLOW, PTARMIGAN):  # the second comes from kept tiles
+        for frame, of_week in zip(frames(cache, model, species, [30, 2], viewport), expected, strict=True):
+            assert_allclose(frame.values[0][inside], of_week[:, species], atol=ONE_COLOUR_STEP)
             assert np.isnan(frame.values[0][~inside]).all()
 
 
-def test_only_new_cells_are_encoded(starter_model, encoded):
+def test_every_layer_maps_as_it_exports_and_has_colours(model):
+    viewport = Viewport(VIEW.camera, 100, 100)
+    footprints, inside = cells_of(viewport.lattice(8))
+    for name, kind in layer_kinds(model.info).items():
+        layer = Layer.of(model.info, name, SWALLOW)
+        (frame,) = frames(TileCache(), model, SWALLOW, [22], viewport, name=name)
+        expected = footprint_values(model, Selection.single(model.info, layer, [22]), footprints)[0, 0]
+        assert np.isclose(frame.values[0][inside], expected, atol=1e-3, rtol=1e-3).mean() > 0.99, name
+        assert len(frame.values) == (2 if kind.fades else 1)
+        assert layer.colours(model.info, "plasma", dark=False).pixels(frame.values)[..., 3].any(), name
+        assert layer.format(model.info, float(expected[0])) != "Not covered"
+
+
+def test_only_new_cells_are_encoded(limited, encoded):
     cache = TileCache()
-    frames(cache, starter_model, "Barn Swallow", [22], land_only=True)
+    frames(cache, limited, SWALLOW, [22], land_only=True)
     land = sum(encoded)
-    frames(cache, starter_model, "Mallard", [22], land_only=True, name="gate")
+    frames(cache, limited, PTARMIGAN, [22], land_only=True, name="gate")
     assert sum(encoded) == land
-    frames(cache, starter_model, "Mallard", [22])
+    frames(cache, limited, PTARMIGAN, [22])
     assert land < sum(encoded) == np.prod(VIEW.lattice(8).shape)
     encoded.clear()
-    frames(cache, starter_model, "Mallard", [22], Viewport(VIEW.panned(128, 0), 400, 300))
+    frames(cache, limited, PTARMIGAN, [22], Viewport(VIEW.panned(128, 0), 400, 300))
     assert sum(encoded) == VIEW.lattice(8).shape[0] * 16
 
 
-def test_the_budget_holds_and_changes_no_answer(starter_model):
-    small = TileCache(3_000_000)
-    for species in ("Barn Swallow", "Mallard"):
-        tight, roomy = (frames(cache, starter_model, species, range(1, 13)) for cache in (small, TileCache()))
-        assert_allclose([one.values for one in tight], [one.values for one in roomy], atol=4e-3)
-        assert 2_000_000 < small.used_bytes <= 3_000_000
+def test_the_land_is_measured_once_for_every_species_and_week(limited, encoded, monkeypatch):
+    model = limited.with_local_habitat()
+    measured = []
+    measure = model.habitat.measure
+    monkeypatch.setattr(model.habitat, "measure", lambda cells: measured.append(len(cells)) or measure(cells))
+    cache = TileCache()
+    frames(cache, limited, SWALLOW, [22])
+    encoded.clear()
+    frames(cache, model, SWALLOW, [22])
+    assert not encoded
+    frames(cache, model, PTARMIGAN, range(1, 13))
+    assert sum(measured) == np.prod(VIEW.lattice(8).shape)
 
 
-def test_a_frame_moves_to_another_projection(starter_model):
-    globe = Viewport(Camera("globe", 45, -75, 82), 400, 300)
-    (flat,), (direct,) = (frames(TileCache(), starter_model, "Wood Thrush", [22], view) for view in (VIEW, globe))
-    assert np.nanmean(np.abs(flat.on(globe.lattice(8)).values - direct.values)) < 0.03
+def test_the_budget_holds_and_changes_no_answer(model):
+    small = TileCache(1_500_000)
+    for species in (SWALLOW, PTARMIGAN):
+        tight = frames(small, model, species, range(1, 13))
+        roomy = frames(TileCache(), model, species, range(1, 13))
+        assert_allclose([one.values for one in tight], [one.values for one in roomy], atol=ONE_COLOUR_STEP)
+        assert 1_000_000 < small.used_bytes <= 1_500_000
+
+
+def test_a_frame_moves_to_another_projection(limited):
+    globe = Viewport(Camera("globe", 48, 0, 82), 400, 300)
+    (flat,) = frames(TileCache(), limited, SWALLOW, [22])
+    (direct,) = frames(TileCache(), limited, SWALLOW, [22], globe)
+    error = np.nanmean(np.abs(flat.on(globe.lattice(8)).values - direct.values))
+    assert error < 0.1 * np.nanmean(direct.values)

@@ -15,7 +15,8 @@ GEOD = pyproj.Geod(ellps="WGS84")
 
 
 def test_chips_are_north_up_and_true_to_the_ground_in_any_coordinate_system(landscape):
-    lat, lon = np.array([38.3, 41.2, 40.01]), np.array([-107.6, -102.4, -105.0])
+    lat = np.array([38.3, 41.2, 40.01])
+    lon = np.array([-107.6, -102.4, -105.0])
     chips = Inputs(landscape).cut(lat, lon)
     # The top right sample lies 15.5 km north and 15.5 km east.
     corner = GEOD.fwd(lon, lat, np.full(3, 45), np.full(3, 15_500 * 2**0.5))[:2]
@@ -68,7 +69,8 @@ def test_satbird_is_read_unscrambled(tmp_path, name, environment, week):
     (folder / "targets/L1.json").unlink()
     (folder / "species_list_USA.txt").write_text("Pica hudsonia\r\nCorvus corax\r\nSitta pygmaea\r\n")
     satbird = SatBird(folder)
-    seen, chips = satbird.observations, satbird.cut(np.array([0, 2]))
+    seen = satbird.observations
+    chips = satbird.cut(np.array([0, 2]))
     assert [len(rows) for rows in satbird.splits.values()] == [5, 2, 3] and sum(seen.report.skipped.values()) == 1
     assert seen.species[1].scientific_name == "Corvus corax" and set(seen.first_week) == {week}
     assert_allclose(seen.table(np.array([2]))[0], json.loads((folder / "targets/L3.json").read_text())["probs"])

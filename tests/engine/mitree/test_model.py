@@ -65,7 +65,9 @@ def test_baselines_beat_the_mean_rate(sites, name):
 
 def test_the_rate_is_halved_on_a_plateau():
     class Stuck:
-        network, identity, losses = torch.nn.Linear(1, 1), "", iter([1, 2, 2, 2, 2, 2, 0.5, 2])
+        network = torch.nn.Linear(1, 1)
+        identity = ""
+        losses = iter([1, 2, 2, 2, 2, 2, 0.5, 2])
         optimiser = torch.optim.SGD(network.parameters(), 1.0)
 
         def optimisers(self):
@@ -124,7 +126,8 @@ def test_grids_and_rasters_equal_predict(mitree, tmp_path):
 def test_an_area_counts_only_what_is_covered(mitree):
     half_in_canada = Area.from_ring("Box", [47, 47, 51, 51], [-110, -104, -104, -110])
     inside = Area.from_ring("Box", [47, 47, 49, 49], [-110, -104, -104, -110])
-    both, ours = mitree.within(half_in_canada), mitree.within(inside)
+    both = mitree.within(half_in_canada)
+    ours = mitree.within(inside)
     assert both.km2 == pytest.approx(inside.km2, rel=0.08)
     assert_allclose(both.mean.values, ours.mean.values, atol=0.04)
 

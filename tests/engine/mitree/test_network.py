@@ -34,7 +34,8 @@ def chips(places=3):
 
 
 def test_the_paper_preset_has_11_tokens_and_49_million_parameters():
-    network, seen = Mitree(PAPER).eval(), []
+    network = Mitree(PAPER).eval()
+    seen = []
     network.blocks[0].register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0].shape))
     assert network(chips().batch(PAPER, torch.device("cpu"))).shape == (3, 670)
     assert seen == [(3, 11, 512)] and len(network.blocks) == 12
@@ -62,8 +63,10 @@ def test_a_block_equals_torchs_own_encoder_layer():
 
 
 def test_the_soil_tokeniser_is_one_convolution():
-    embedding, soil = PatchEmbedding(RASTERS[1], 16), torch.randn(2, 8, 4, 4)
-    weight, bias = embedding.projection.weight.view(16, 8, 2, 2), embedding.projection.bias
+    embedding = PatchEmbedding(RASTERS[1], 16)
+    soil = torch.randn(2, 8, 4, 4)
+    weight = embedding.projection.weight.view(16, 8, 2, 2)
+    bias = embedding.projection.bias
     torch.testing.assert_close(embedding(soil), torch.conv2d(soil, weight, bias, stride=2).flatten(2).mT)
 
 
@@ -74,7 +77,9 @@ def test_positions():
 
 
 def test_pretrained_filters_are_spread_over_a_fourth_band():
-    source, trunk, grey = ResNetTrunk(3).eval(), ResNetTrunk(4).eval(), torch.rand(1, 1, 64, 64)
+    source = ResNetTrunk(3).eval()
+    trunk = ResNetTrunk(4).eval()
+    grey = torch.rand(1, 1, 64, 64)
     trunk.load_pretrained(source.state_dict() | {"fc.bias": torch.zeros(1)})
     torch.testing.assert_close(
         trunk(grey.expand(1, 4, 64, 64)), source(grey.expand(1, 3, 64, 64)), atol=1e-4, rtol=1e-3
@@ -95,7 +100,8 @@ def test_pretrained_filters_are_spread_over_a_fourth_band():
 def test_the_fast_path_equals_the_plain_network(monkeypatch, changes, fast_kernels):
     if not fast_kernels:
         monkeypatch.setattr(onednn, "is_available", lambda device: False)
-    config, cpu = replace(PAPER, **{"width": 64, "layers": 2} | changes), torch.device("cpu")
+    config = replace(PAPER, **{"width": 64, "layers": 2} | changes)
+    cpu = torch.device("cpu")
     network = Mitree(config)
     network(chips(6).batch(config, cpu))  # gives the batch norms something to remember
     fast = MitreeEvaluator(config, network.state_dict(), cpu)

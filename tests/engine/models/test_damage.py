@@ -28,7 +28,8 @@ def folder(plain_path, tmp_path):
 @pytest.mark.filterwarnings("ignore:Detected pickle protocol")
 @pytest.mark.parametrize("suffix", [".onnx", ".pt", ".safetensors"])
 def test_random_bytes(folder, suffix):
-    content, choose = (folder / f"model{suffix}").read_bytes(), random.Random(0)
+    content = (folder / f"model{suffix}").read_bytes()
+    choose = random.Random(0)
     for trial in range(90):
         damaged = bytearray(content)
         for _ in range(choose.choice([1, 8])):

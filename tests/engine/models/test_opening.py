@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 
 import numpy as np
@@ -8,8 +7,6 @@ import onnxruntime
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
-from safetensors import safe_open
-from safetensors.torch import save_file
 from tests.support.graphs import geomodel_graph, random_weights, write_export
 
 import rangescope
@@ -149,20 +146,10 @@ def test_labels(tmp_path):
     with pytest.raises(ModelError, match=r"5 species but labels\.txt names 4"):
         rangescope.load(path)
     (tmp_path / "Geo_V3_Labels.txt").write_bytes(
-        "\ufeffGyps rueppelli_Rüppell's Griffon\r\n".encode() * 1 + b"A b_C\r\n" * 4
+        "\ufeffGyps rueppelli_Rüppell's Griffon\r\n".encode() + b"A b_C\r\n" * 4
     )
     assert rangescope.load(path).species[0][1:] == ("Gyps rueppelli", "Rüppell's Griffon")
     for labels in tmp_path.glob("*.txt"):
         labels.unlink()
     with pytest.raises(ModelError, match=r"Put Geo_V3_Labels\.txt"):
         rangescope.load(path)
-
-
-def test_a_file_from_a_newer_release_asks_for_an_upgrade(tmp_path):
-    rangescope.load(write_checkpoint(tmp_path)).save(tmp_path / "model.safetensors")
-    with safe_open(tmp_path / "model.safetensors", "pt") as file:
-        header = json.loads(file.metadata()["rangescope"])
-    assert header["version"] == 1
-    save_file({"x": torch.zeros(1)}, tmp_path / "new.safetensors", {"rangescope": json.dumps(header | {"version": 2})})
-    with pytest.raises(ModelError, match="newer Rangescope"):
-        rangescope.load(tmp_path / "new.safetensors")

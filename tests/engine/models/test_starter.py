@@ -49,7 +49,9 @@ def test_the_environment_is_in_real_units(starter, lat, lon, feature, low, high)
 
 
 def test_the_gate_varies_by_species_and_by_place(starter):
-    lat, lon = np.linspace(34, 44, 20), np.linspace(-118, -80, 20)
-    gate, present = starter.explain(lat, lon, 22).gate, starter.predict(lat, lon, 22) >= 0.03
+    lat = np.linspace(34, 44, 20)
+    lon = np.linspace(-118, -80, 20)
+    gate = starter.explain(lat, lon, 22).gate
+    present = starter.predict(lat, lon, 22) >= 0.03
     assert gate[0, present[0]].std() > 0.01
     assert gate[:, present.all(axis=0)].std(axis=0).mean() > 0.005
