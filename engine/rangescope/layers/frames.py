@@ -14,9 +14,10 @@ class Frame:
 
     lattice: Lattice
     week: int | None  # None for a layer of the whole year
-    values: Floats  # [channels, rows, columns]. The gate has the species' value as a second channel, to fade it by
+    values: Floats  # [channels, rows, columns]. A layer that fades has a second channel to fade by
 
     def on(self, lattice: Lattice) -> "Frame":
+        """The same values on another lattice, by the nearest cell."""
         return Frame(lattice, self.week, self.lattice.resampled(self.values, lattice))
 
     def minus(self, other: "Frame") -> "Frame":

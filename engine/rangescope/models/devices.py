@@ -43,7 +43,7 @@ def block_values(device: torch.device) -> int:
 
 
 def uploaded(tensor: Tensor, device: torch.device) -> Tensor:
-    """To a GPU through pinned memory, since a plain copy would first wait for all that the GPU is doing."""
+    """The tensor on the device. To a GPU it goes through pinned memory, so as not to wait for the GPU's work."""
     if device.type != "cuda" or not tensor.numel():
         return tensor.to(device)
     pinned = torch.empty_like(tensor, pin_memory=True)
@@ -61,7 +61,7 @@ def to_device(values: ArrayLike, dtype: torch.dtype, device: torch.device) -> Te
 
 
 def on_host(results: Iterable[tuple[T, Tensor]]) -> Iterator[tuple[T, Floats]]:
-    """A GPU's result is handed over one step late, so that it is copied and used while the next is computed."""
+    """Each labelled tensor as an array. A GPU's comes one step late, so that it is used while the next is computed."""
     late: list[tuple[T, Tensor, torch.cuda.Event]] = []
 
     def arrived() -> tuple[T, Floats]:
@@ -87,5 +87,5 @@ def on_host(results: Iterable[tuple[T, Tensor]]) -> Iterator[tuple[T, Floats]]:
 
 @cache
 def _streams() -> tuple[torch.cuda.Stream, torch.cuda.Stream]:
-    """For copies to the GPU and from it."""
+    """One stream for copies to the GPU, and one for copies from it."""
     return torch.cuda.Stream(), torch.cuda.Stream()

@@ -17,7 +17,7 @@ def find_labels(model_path: Path) -> Path:
 
 
 def read_labels(path: Path, count: int, ids: list[str]) -> list[Species]:
-    """One species for each of a model's `count` outputs. If the model has `ids` that the labels share, they rule."""
+    """One species for each of a model's `count` outputs, in the order of its `ids` if the labels have the same."""
     try:
         lines = path.read_text("utf-8-sig").splitlines()
     except UnicodeDecodeError:
@@ -28,7 +28,9 @@ def read_labels(path: Path, count: int, ids: list[str]) -> list[Species]:
             f"It has {count:,} species but {path.name} names {len(species):,}. Use the labels released with it."
         )
     by_code = {one.code: one for one in species}
-    return [by_code[code] for code in ids] if len(ids) == count and by_code.keys() == set(ids) else species
+    if len(ids) == count and by_code.keys() == set(ids):
+        return [by_code[code] for code in ids]
+    return species
 
 
 def _parse(line: str, number: int, path: Path) -> Species:

@@ -9,6 +9,7 @@ from rangescope import Grid, InputError, ModelError, RangeModel
 from rangescope.layers import kinds
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.quantities import Value
+from rangescope.layers.readout import summarised
 from rangescope.layers.selection import Selection
 
 GRID = Grid.from_bounds(-20, 30, 40, 66, 4)
@@ -28,14 +29,20 @@ def test_year_and_peak_honour_the_weeks(library, limited):
     assert Selection.of(limited.info, "year", SWALLOW, "1-4").bands[0].name == "Year maximum, 1 Jan–31 Jan"
 
 
-def test_seasons_against_their_definition(library):
-    weekly = library.range(SWALLOW, GRID)
-    threshold = float(np.median(weekly[weekly > 0]))
-    summer = weekly[20:28].mean(axis=0) >= threshold
-    winter = weekly[[44, 45, 46, 47, 0, 1, 2, 3]].mean(axis=0) >= threshold
-    expected = np.select([summer & winter, summer, winter, weekly.max(axis=0) >= threshold], [1, 2, 3, 4])
-    assert len(np.unique(expected)) >= 4
-    assert_array_equal(library.layer("seasons", GRID, SWALLOW, threshold=threshold)[0], expected)
+@pytest.mark.parametrize(
+    ("weeks", "name"),
+    [
+        (range(1, 49), "All year"),
+        (range(15, 35), "Summer only (Jun–Jul)"),
+        ([*range(1, 12), *range(40, 49)], "Winter only (Dec–Jan)"),
+        ([14, 15, 21, 36], "On passage"),  # one week of June does not lift the summer's mean to the threshold
+        ([], "Absent"),
+    ],
+)
+def test_seasons(limited, weeks, name):
+    selection = Selection.of(limited.info, "seasons", SWALLOW, threshold=0.1)
+    curve = np.where(np.isin(np.arange(1, 49), weeks), 0.5, 0.001).astype(np.float32)
+    assert selection.layer.format(limited.info, float(summarised(selection, curve))) == name
 
 
 @pytest.mark.parametrize(
@@ -72,7 +79,7 @@ def test_a_scarce_birds_range_is_plain_with_no_setting_changed(limited):
 
     scarce_at_its_peak = pixel(ISLANDER, 0.014)
     assert scarce_at_its_peak[3] == 255
-    assert np.abs(scarce_at_its_peak - pixel(SWALLOW, 0.4)).max() < 40
+    assert scarce_at_its_peak[:3].sum() < pixel(SWALLOW, 0.2)[:3].sum()  # darker than a common bird at half its own
     assert pixel(SWALLOW, THRESHOLD)[3] > 100  # what is on the list is on the map
     assert pixel(SWALLOW, THRESHOLD / 4)[3] == pixel(ISLANDER, 0)[3] == 0
 

@@ -116,7 +116,8 @@ def test_a_coarse_cell_keeps_a_range_that_misses_its_centre(limited):
 
 
 def test_the_habitat_tab_has_the_numbers_of_the_map_layers(model, library):
-    lat, lon = 46.5, 30.4  # on the soft edge of the range
+    lat = 46.5
+    lon = 30.4  # on the soft edge of the range
     speck = Grid.from_bounds(lon - 1e-5, lat - 1e-5, lon + 1e-5, lat + 1e-5, 2e-5)
     explained = explain_habitat(model, lat, lon, PTARMIGAN)
     curves = {

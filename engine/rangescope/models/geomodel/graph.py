@@ -27,7 +27,7 @@ _BATCH = 256
 
 
 class GraphEvaluator(Evaluator):
-    """Its latents are the inputs themselves, and each read-out runs the whole graph."""
+    """Its latents are the latitude, longitude and week themselves, and each read-out runs the whole graph."""
 
     kind = "onnx"
     device = torch.device("cpu")

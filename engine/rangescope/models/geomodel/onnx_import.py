@@ -62,7 +62,7 @@ def parse(content: bytes) -> onnx.ModelProto:
 
 
 def _tensors(message: Message) -> Iterator[TensorProto]:
-    """Wherever they lie: in subgraphs, functions, attributes and sparse tensors too."""
+    """Every tensor of a graph, wherever it lies: in subgraphs, functions, attributes and sparse tensors too."""
     if isinstance(message, TensorProto):
         yield message
         return
@@ -75,8 +75,10 @@ def _tensors(message: Message) -> Iterator[TensorProto]:
 def _agrees(ours: GeomodelEvaluator, model: onnx.ModelProto) -> bool:
     """Whether onnxruntime gives our answers, all over the world and the year."""
     random = np.random.default_rng(0)
-    columns = random.uniform(-60, 75, _PROBES), random.uniform(-180, 180, _PROBES), np.arange(_PROBES) % WEEKS + 1
-    points = torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
+    lat = random.uniform(-60, 75, _PROBES)
+    lon = random.uniform(-180, 180, _PROBES)
+    week = np.arange(_PROBES) % WEEKS + 1
+    points = torch.tensor(np.stack([lat, lon, week], axis=1), dtype=torch.float32)
     _widen_to_fp32(model)
     try:
         expected = GraphEvaluator(model.SerializeToString()).read(points)
@@ -94,9 +96,10 @@ def _widen_to_fp32(model: onnx.ModelProto) -> None:
             if values.size == 1:
                 values = np.full_like(values, _EXACT_CONSTANTS.get(values.item(), values.item()))
             tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
-    for attribute in (attribute for node in model.graph.node if node.op_type == "Cast" for attribute in node.attribute):
-        if attribute.name == "to" and attribute.i == TensorProto.FLOAT16:
-            attribute.i = TensorProto.FLOAT
+    for node in model.graph.node:
+        for attribute in node.attribute:
+            if node.op_type == "Cast" and attribute.name == "to" and attribute.i == TensorProto.FLOAT16:
+                attribute.i = TensorProto.FLOAT
     for value in (*model.graph.input, *model.graph.output):
         if value.type.tensor_type.elem_type == TensorProto.FLOAT16:
             value.type.tensor_type.elem_type = TensorProto.FLOAT

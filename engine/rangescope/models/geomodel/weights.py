@@ -16,7 +16,7 @@ _PARAMETER = re.compile(
 
 
 def from_upstream(tensors: Mapping[str, Tensor], film: Film, device: torch.device) -> GeomodelEvaluator | None:
-    """None if the tensors are not a whole geomodel."""
+    """An evaluator with these weights, or None if they are not those of a whole geomodel."""
     weights = {found[1]: tensor for name, tensor in tensors.items() if (found := _PARAMETER.search(name))}
     try:
         return GeomodelEvaluator(_config(weights, film), weights, device)

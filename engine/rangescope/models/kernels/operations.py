@@ -5,9 +5,9 @@ from torch import Tensor, nn
 
 from rangescope.models.kernels import onednn, tensor_cores
 
-_MANY_ROWS = 64
-_CHUNK = 32
-_JOINED = 3
+_MANY_ROWS = 64  # from here, oneDNN's product is the quicker
+_CHUNK = 32  # how many values share one maximum in `top_values`
+_JOINED = 3  # how many sequences attend as one
 
 
 class Residual(nn.Sequential):
@@ -22,7 +22,7 @@ class Residual(nn.Sequential):
 
 
 def plus(layer: nn.Module, x: Tensor, added: Tensor) -> Tensor:
-    """`layer(x) + added`. A layer that can, adds as it writes its result."""
+    """`layer(x) + added`, in one pass if the layer has a `plus` method."""
     fused = getattr(type(layer), "plus", None)
     result: Tensor = fused(layer, x, added) if fused else layer.forward(x).add_(added)
     return result
@@ -31,7 +31,7 @@ def plus(layer: nn.Module, x: Tensor, added: Tensor) -> Tensor:
 def convolved(
     layer: nn.Module, norm: nn.Module, x: Tensor, added: Tensor | None = None, *, relu: bool = True
 ) -> Tensor:
-    """`relu(norm(layer(x)) + added)`, in one pass if the layer was given a way. What is added is always rectified."""
+    """`relu(norm(layer(x)) + added)`, in one pass if the layer has a fused kernel. With `added`, `relu` must be on."""
     if fused := vars(layer).get("fused"):
         result: Tensor = fused(x, added, relu)
         return result
@@ -81,9 +81,8 @@ def self_attention(qkv: Tensor, heads: int, *, fast: bool = False) -> Tensor:
         qkv = qkv.reshape(count // _JOINED, _JOINED * tokens, -1)
         mask = torch.block_diag(*torch.ones(_JOINED, tokens, tokens)).log()
     query, key, value = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-    return (
-        nn.functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).reshape(count, tokens, -1)
-    )
+    by_head = nn.functional.scaled_dot_product_attention(query, key, value, mask)
+    return by_head.transpose(1, 2).reshape(count, tokens, -1)
 
 
 def top_values(values: Tensor, count: int) -> Tensor:

@@ -11,7 +11,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 def accelerate(network: nn.Module, device: torch.device, *, frozen: bool) -> None:
-    """`frozen` promises that the weights will not change."""
+    """Swap its layers for faster ones, in place. `frozen` promises that the weights will not change."""
     if onednn.is_available(device):
         swap = onednn.swap
     elif frozen and device.type == "cuda":

@@ -6,6 +6,7 @@ own layers.
 """
 
 import logging
+import math
 from functools import cache
 from typing import Any
 
@@ -14,13 +15,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _FEWEST_VALUES = 1 << 21  # with fewer, launching costs more than computing, and compiling would be felt
-_TILE = 128
-_DEPTH = 32
-_BLOCK = 1024
-_NORM_ROWS = 4
+_TILE = 128  # the side of the square of outputs that one program computes
+_DEPTH = 32  # how many inputs it multiplies at each step
+_BLOCK = 1024  # how many values one program splits into halves
+_NORM_ROWS = 4  # how many rows one program normalises
 _WIDEST_NORM = 2048
 _HEAD_DEPTHS = (16, 32, 64)
 _MOST_TOKENS = 32
+# Compute capabilities
 _FIRST_WITH_TF32 = (8, 0)
 _FIRST_WITH_LARGE_TILES = 9
 
@@ -38,7 +40,7 @@ def swap(layer: nn.Module, following: nn.Module | None, *, gelu: bool, frozen: b
 
 @cache
 def compiled_kernels() -> Any:
-    """None if they cannot run here. Triton needs a C compiler, and fails in many ways without one."""
+    """The module of kernels, or None if they cannot run here. Triton fails in many ways without a C compiler."""
     if torch.cuda.get_device_capability() < _FIRST_WITH_TF32:
         return None
     try:
@@ -55,10 +57,15 @@ def compiled_kernels() -> Any:
 
 
 def short_attention(qkv: Tensor, heads: int) -> Tensor | None:
-    """None unless it applies. PyTorch's own kernel works on 64 tokens at a time, and MiTREE has about a dozen."""
-    count, tokens, width = *qkv.shape[:2], qkv.shape[2] // 3
+    """Self-attention over a few tokens, or None if this kernel does not apply.
+
+    PyTorch's own works on 64 tokens at a time, and MiTREE has about a dozen.
+    """
+    count, tokens, _ = qkv.shape
+    width = qkv.shape[2] // 3
     fits = qkv.is_cuda and tokens <= _MOST_TOKENS and width // heads in _HEAD_DEPTHS
-    if not (kernels := fits and _kernels_for(qkv, qkv.numel())):
+    kernels = _kernels_for(qkv, qkv.numel()) if fits else None
+    if not kernels:
         return None
     out = qkv.new_empty(count, tokens, width)
     padded = 16 if tokens <= 16 else _MOST_TOKENS
@@ -67,7 +74,13 @@ def short_attention(qkv: Tensor, heads: int) -> Tensor | None:
     return out
 
 
+def _programs(size: int, each: int) -> int:
+    """How many it takes to cover `size` items, if one takes `each`."""
+    return math.ceil(size / each)
+
+
 def _kernels_for(x: Tensor, values: int) -> Any:
+    """The module of kernels, or None if the work is too small for them or needs gradients."""
     return compiled_kernels() if values >= _FEWEST_VALUES and not x.requires_grad else None
 
 
@@ -99,7 +112,7 @@ class _Linear(nn.Linear):
             result = functional.gelu(result) if self.gelu else result
             return result if added is None else result.add_(added)
         out = x.new_empty(*x.shape[:-1], self.out_features)
-        kernels.linear[(-(-rows // _TILE) * -(-self.out_features // _TILE),)](
+        kernels.linear[(_programs(rows, _TILE) * _programs(self.out_features, _TILE),)](
             x.contiguous(), self.halves, self.bias, out if added is None else added.contiguous(), out, rows,
             self.in_features, self.out_features, _TILE, _DEPTH if added is None else self.adding_depth,
             self.exact, self.gelu, added is not None, num_warps=8, num_stages=3,
@@ -122,7 +135,7 @@ class _LayerNorm(nn.LayerNorm):
         out = input.new_empty(input.shape)
         rows = input.numel() // width
         padded = 1 << (width - 1).bit_length()
-        kernels.layer_norm[(-(-rows // _NORM_ROWS),)](
+        kernels.layer_norm[(_programs(rows, _NORM_ROWS),)](
             input.contiguous(), self.weight, self.bias, out, rows, self.eps, width, padded, _NORM_ROWS, self.gelu
         )
         return out
@@ -142,7 +155,7 @@ class _SplitConvolution:
         if kernels := _kernels_for(x, x.numel()):
             pixels = x.permute(0, 2, 3, 1).contiguous()
             halves = x.new_empty(count, *sides, 3 * channels)
-            kernels.channel_halves[(-(-x.numel() // _BLOCK),)](pixels, halves, x.numel(), channels, _BLOCK)
+            kernels.channel_halves[(_programs(x.numel(), _BLOCK),)](pixels, halves, x.numel(), channels, _BLOCK)
             halves = halves.permute(0, 3, 1, 2)
         else:
             high, low = _halves(x)

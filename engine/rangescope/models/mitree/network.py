@@ -1,5 +1,6 @@
 """MiTREE's equations: a tokeniser for each input at its own resolution, one transformer, and a linear read-out."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 
@@ -45,7 +46,7 @@ class PatchEmbedding(nn.Module):
 class ResNetEmbedding(nn.Module):
     def __init__(self, channels: int, size: int, width: int) -> None:
         super().__init__()
-        self.side = -(-size // resnet.STRIDE)
+        self.side = math.ceil(size / resnet.STRIDE)
         self.trunk = resnet.ResNetTrunk(channels)
         self.projection = nn.Linear(resnet.WIDTH, width) if width != resnet.WIDTH else nn.Identity()
 
@@ -75,7 +76,9 @@ class Block(nn.Module):
         attended = self_attention(self.qkv(self.norm1(x)), self.heads, fast=fast)
         x = self._added(self.attention_out, attended, x)
         hidden = self.expand(self.norm2(x))
-        x, hidden = (x.mean(dim=1), hidden.mean(dim=1)) if pool else (x, hidden)
+        if pool:
+            x = x.mean(dim=1)
+            hidden = hidden.mean(dim=1)
         return self._added(self.contract, hidden, x)
 
     def _added(self, layer: nn.Module, hidden: Tensor, x: Tensor) -> Tensor:
@@ -108,12 +111,13 @@ class Mitree(nn.Module):
         tokens = []
         for number, (name, tokeniser) in enumerate(self.tokenisers.items()):
             some = self._tokens(name, batch)
-            some = some if kept is None else some * kept[:, number, None, None]
+            if kept is not None:
+                some = some * kept[:, number, None, None]
             side = getattr(tokeniser, "side", 1)
             tokens.append(some + positions(side, self.config.width, some.device) if side > 1 else some)
         x = torch.cat([*tokens, self.global_token.expand(len(tokens[0]), 1, -1)], dim=1)
         for block in self.blocks:
-            x = block(x, fast and block is self.blocks[-1], fast)
+            x = block(x, pool=fast and block is self.blocks[-1], fast=fast)
         pooled: Tensor = self.norm(x if fast else x.mean(dim=1))
         return pooled
 
@@ -133,7 +137,9 @@ class Mitree(nn.Module):
             else PatchEmbedding(raster, config.width)
             for raster in config.rasters
         }
-        return made | ({ECOREGION: nn.Linear(len(config.ecoregions) + 1, config.width)} if config.ecoregions else {})
+        if config.ecoregions:
+            made[ECOREGION] = nn.Linear(len(config.ecoregions) + 1, config.width)
+        return made
 
     def _tokens(self, name: str, batch: Batch) -> Tensor:
         tokeniser = self.tokenisers[name]

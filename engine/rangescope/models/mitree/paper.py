@@ -9,10 +9,9 @@ SOIL_UNITS = {
     "bdticm": "cm", "bldfie": "kg/m3", "cecsol": "cmol/kg", "clyppt": "%",
     "orcdrc": "g/kg", "phihox": "pH x 10", "sltppt": "%", "sndppt": "%",
 }  # fmt: skip
-CLIMATE_UNITS = {
-    f"bio_{number}": "%" if number in (3, 15) else "°C x 100" if number == 4 else "°C" if number < 12 else "mm"
-    for number in range(1, 20)
-}
+# The first eleven are of temperature and the others of precipitation, but three of them are ratios or spreads.
+CLIMATE_UNITS = {f"bio_{number}": "°C" if number <= 11 else "mm" for number in range(1, 20)}
+CLIMATE_UNITS |= {"bio_3": "%", "bio_4": "°C x 100", "bio_15": "%"}
 SHAPES = {
     IMAGE: RasterShape(IMAGE, IMAGE_CHANNELS, (IMAGE_UNIT,) * len(IMAGE_CHANNELS), 64, 10),
     SOIL: RasterShape(SOIL, tuple(SOIL_UNITS), tuple(SOIL_UNITS.values()), 4, 250),

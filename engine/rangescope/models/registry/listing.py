@@ -31,7 +31,8 @@ class Entry(NamedTuple):
 
 
 def entries() -> list[Entry]:
-    return list(map(entry, dict.fromkeys([*catalogue.SHIPPED, *catalogue.RELEASES, *catalogue.added_names()])))
+    names = dict.fromkeys([*catalogue.SHIPPED, *catalogue.RELEASES, *catalogue.added_names()])
+    return [entry(name) for name in names]
 
 
 def entry(name: str) -> Entry:
@@ -42,10 +43,17 @@ def entry(name: str) -> Entry:
     try:
         with safe_open(path, framework="numpy") as file:
             header = json.loads(file.metadata()[HEADER_KEY])
-        status: Status = "built in" if name in catalogue.SHIPPED else "downloaded" if release else "imported"
-        return Entry(name, status, Card(**header["card"]), len(header["species"]), path.stat().st_size)
+        return Entry(name, _origin(name), Card(**header["card"]), len(header["species"]), path.stat().st_size)
     except (SafetensorError, OSError, ValueError, KeyError, TypeError):
-        return Entry(name, "damaged", release.card if release else Card(name), 0, release.size if release else 0)
+        if release:
+            return Entry(name, "damaged", release.card, 0, release.size)
+        return Entry(name, "damaged", Card(name), 0, 0)
+
+
+def _origin(name: str) -> Status:
+    if name in catalogue.SHIPPED:
+        return "built in"
+    return "downloaded" if name in catalogue.RELEASES else "imported"
 
 
 def remove(name: str) -> None:
