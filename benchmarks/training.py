@@ -13,21 +13,21 @@ from rangescope.models.geomodel.network import Geomodel
 from rangescope.training import loop
 from rangescope.training.environment import read_environment
 from rangescope.training.geomodel import GeomodelTraining
-from rangescope.training.settings import Settings
+from rangescope.training.settings import GeomodelSettings
 from rangescope.training.teachers import Teacher
 
 STEPS = 4
 CASES = {
-    "the default: with a habitat head": Settings(),
-    "batches of 512": Settings(batch_size=512),
-    "release size, no habitat head": Settings(model_scale=0.75, habitat_head=False),
+    "the default: with a habitat head": GeomodelSettings(),
+    "batches of 512": GeomodelSettings(batch_size=512),
+    "release size, no habitat head": GeomodelSettings(model_scale=0.75, habitat_head=False),
 }
 
 
 def ours(teacher, settings):
     task = GeomodelTraining(settings, read_environment(), [Teacher(teacher._model)], device=teacher.device)
     optimisers, seeds = task.optimisers(), count()
-    return task, lambda: [loop._step(task, optimisers, np.random.default_rng(next(seeds))) for _ in range(STEPS)]
+    return task, lambda: [loop.take_step(task, optimisers, np.random.default_rng(next(seeds))) for _ in range(STEPS)]
 
 
 def plain(teacher, task):

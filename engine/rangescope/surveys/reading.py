@@ -15,7 +15,7 @@ from rangescope.species import Species
 from rangescope.surveys import formats, h3
 from rangescope.surveys.observations import Observations, ReadingReport
 from rangescope.tables.reading import Workspace, workspace
-from rangescope.weeks import SEASONS, week_of
+from rangescope.weeks import SEASONS, WEEKS, week_of
 
 CELL_DEGREES = 0.1
 MAX_PAIRS = 200_000_000
@@ -95,6 +95,7 @@ def _stage_periods(space: Workspace, visits: str) -> None:
     texts = [text for (text,) in space.db.sql(distinct).fetchall() if text]
     periods = {text: (week_of(date), 1) for text, date in parse_dates(texts).items()}
     periods |= {season: (weeks[0], len(weeks)) for season, weeks in SEASONS.items()}
+    periods["year"] = (1, WEEKS)
     periods |= {column: (number, 1) for number, column in enumerate(h3.WEEK_COLUMNS, 1)}
     space.db.execute(
         "CREATE TABLE periods AS SELECT unnest(?) AS period, unnest(?) AS first_week, unnest(?) AS week_count",

@@ -8,16 +8,17 @@ import torch
 from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
-from rangescope.errors import InputError
+from rangescope.errors import InputError, MissingPackageError
 from rangescope.geo.sphere import unit_vectors
-from rangescope.models.mitree.config import IMAGE
+from rangescope.models.rasters.shapes import IMAGE
 from rangescope.surveys.scoring import site_values
 from rangescope.surveys.sites import Sites, batches
 from rangescope.training.mitree import MitreeTraining
 from rangescope.training.settings import BASELINES, MitreeSettings
 
 _NEIGHBOURS = 10
-_MOSAIKS_FILTERS, _MOSAIKS_KERNEL = 256, 3
+_MOSAIKS_FILTERS = 256
+_MOSAIKS_KERNEL = 3
 
 
 def predict_baseline(
@@ -26,7 +27,8 @@ def predict_baseline(
     if name not in BASELINES:
         raise InputError(f"There is no baseline {name!r}. Choose from: {', '.join(BASELINES)}.")
     if not len(sites.train) or not len(sites.test):
-        raise InputError("A baseline needs sites to learn from and sites to be scored on. Give --held-out.")
+        message = "A baseline needs sites to learn from and sites to be scored on. Hold some out."
+        raise InputError(message, options=["held_out"])
     if name == "resnet":
         settings = MitreeSettings(stacked=True, epochs=epochs, batch_size=64, learning_rate=1e-3, schedule="linear")
         model = MitreeTraining(settings, [sites], pretrained, device).run(name)
@@ -51,9 +53,10 @@ def _nearest(sites: Sites, known: Integers, rates: Floats) -> Floats:
 def _trees(sites: Sites, known: Integers, rates: Floats) -> Floats:
     """One model a species, on climate and soil, as in SatBird."""
     regressor = _scikit_learn().ensemble.HistGradientBoostingRegressor(max_depth=4, max_bins=63, random_state=0)
-    train, test = _environment(sites, known), _environment(sites, sites.test)
+    train = _environment(sites, known)
+    test = _environment(sites, sites.test)
     if not train.shape[1]:
-        raise InputError("The trees need soil or climate. Describe them with --inputs.")
+        raise InputError("The trees need soil or climate. Describe them in the inputs.", options=["inputs"])
     return np.stack([regressor.fit(train, column).predict(test) for column in rates.T], axis=1)
 
 
@@ -61,10 +64,11 @@ def _mosaiks(sites: Sites, known: Integers, rates: Floats) -> Floats:
     """Random patches of the images as filters (Rolf et al. 2021), with climate and soil, into a ridge regression."""
     learn = _scikit_learn()
     if IMAGE not in sites.shapes:
-        raise InputError("MOSAIKS needs an image. Describe it with --inputs.")
+        raise InputError("MOSAIKS needs an image. Describe it in the inputs.", options=["inputs"])
     random = np.random.default_rng(0)
     sample = sites.cut(random.choice(known, _MOSAIKS_FILTERS)).rasters[IMAGE]
-    mean, spread = (summary(sample, axis=(0, 2, 3), keepdims=True) for summary in (np.nanmean, np.nanstd))
+    mean = np.nanmean(sample, axis=(0, 2, 3), keepdims=True)
+    spread = np.nanstd(sample, axis=(0, 2, 3), keepdims=True)
 
     def standardised(images: Floats) -> Tensor:
         return torch.from_numpy(np.nan_to_num((images - mean) / (spread + 1e-6)))
@@ -102,5 +106,5 @@ def _scikit_learn() -> Any:
         import sklearn.pipeline
         import sklearn.preprocessing
     except ImportError:
-        raise InputError("This baseline needs scikit-learn. Install it with: pip install scikit-learn") from None
+        raise MissingPackageError.needed_for("This baseline", "scikit-learn") from None
     return sklearn

@@ -71,7 +71,8 @@ def read_environment(sources: Sequence[AnyPath] = (SHIPPED,)) -> Environment:
                 continue
             if len(features) == MAX_FEATURES:
                 raise InputError(f"The environment has more than {MAX_FEATURES} features. Leave some out.")
-            mean, spread = float(known.mean()), float(known.std())
+            mean = float(known.mean())
+            spread = float(known.std())
             features[name] = Feature(name, unit, mean, spread, float(np.nanmin(values)), float(np.nanmax(values)))
             standardised.append(((values - mean) / spread).astype(np.float32))
     if not features:

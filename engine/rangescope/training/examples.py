@@ -29,8 +29,15 @@ class Examples(NamedTuple):
     weights: Tensor
     offsets: Tensor  # added to the logits of both the targets and the model, to bring faint lists into focus
 
+    def focused(self) -> "Examples":
+        """With the offsets applied to the targets. Raising the odds on both sides leaves the best answer the same."""
+        raised = self.targets * self.offsets.exp()
+        return self._replace(targets=raised / (1 - self.targets + raised))
+
 
 class Source(Protocol):
+    known: Tensor  # [species]: whether it has anything to teach about each
+
     def draw(self, groups: int, random: np.random.Generator, *, held_out: bool) -> Examples | None:
         """Random examples, from the training or the held-out blocks. None if it has none there."""
 
@@ -42,7 +49,8 @@ def neighbourhoods(lat: Floats, lon: Floats) -> Integers:
         if len(points) <= GROUP_SIZE:
             return [points]
         axis = max((lat, lon), key=lambda degrees: degrees[points].std())
-        ordered, middle = points[np.argsort(axis[points])], len(points) // GROUP_SIZE // 2 * GROUP_SIZE
+        ordered = points[np.argsort(axis[points])]
+        middle = len(points) // GROUP_SIZE // 2 * GROUP_SIZE
         return halve(ordered[:middle]) + halve(ordered[middle:])
 
     return np.stack(halve(np.arange(len(lat))))

@@ -1,21 +1,19 @@
-"""The training loop: optimisers, schedule, validation, checkpoints and resuming. It knows no particular model."""
+"""The training loop: optimisers, schedule, validation and resuming. It knows no particular model."""
 
 import math
-import pickle
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rangescope.errors import InputError, ModelError
-from rangescope.files import atomic_write
+from rangescope.errors import ModelError
+from rangescope.training.checkpoints import Checkpoint, RunState
 
-CHECKPOINT_VERSION = 1
 _CHECKPOINT_SECONDS = 30
 _WARM_UP = 0.02
 _GRADIENT_NORM = 1.0
@@ -23,6 +21,7 @@ _GRADIENT_NORM = 1.0
 
 class Task(Protocol):
     network: nn.Module
+    auxiliary: nn.Module  # learned beside the network, and no part of the finished model
     identity: str  # differs whenever the data or settings do, so that a checkpoint resumes only its own run
 
     def optimisers(self) -> list[torch.optim.Optimizer]: ...
@@ -42,25 +41,39 @@ class Schedule:
     patience: int | None = None
 
     def rate(self, step: int, halvings: int) -> float:
+        """As a share of the full learning rate."""
         if self.patience is not None:
             return float(0.5**halvings)
         return min((step + 1) / (_WARM_UP * self.steps), 1) * (1 - step / self.steps)
 
+    def validates_after(self, steps_done: int) -> bool:
+        return (self.steps - steps_done) % max(1, self.steps // self.validations) == 0
+
 
 @dataclass(frozen=True)
 class TrainingProgress:
+    """How far a run has come.
+
+    Attributes:
+        step: The steps that are done.
+        steps: The steps of the whole run.
+        loss: The loss of the latest batch.
+        validation_loss: The latest loss on the held-out blocks, or None if there is none.
+        validated: Whether this step was followed by a validation.
+    """
+
     step: int
     steps: int
     loss: float
-    validation_loss: float | None  # the latest
-    validated: bool  # whether this step ended one of the run's stages
+    validation_loss: float | None
+    validated: bool
 
 
 def fit(
     task: Task,
     schedule: Schedule,
     seed: int,
-    checkpoint: Path | None,
+    checkpoint_path: Path | None,
     resume: bool,
     report: Callable[[TrainingProgress], None],
 ) -> float | None:
@@ -68,83 +81,59 @@ def fit(
 
     A step's batch depends only on the seed and its number, so a resumed run ends as an unbroken one does.
     """
-    optimisers, steps = task.optimisers(), schedule.steps
-    full_rates = [group["lr"] for group in _groups(optimisers)]
-    state: dict[str, Any] = {"step": 0, "latest_loss": None, "best_loss": None, "best_weights": None}
-    state |= {"stalled": 0, "halvings": 0}
-    if resume and checkpoint:
-        state |= _restore(checkpoint, task, optimisers)
+    optimisers = task.optimisers()
+    full_rates = [[group["lr"] for group in optimiser.param_groups] for optimiser in optimisers]
+    checkpoint = None
+    if checkpoint_path:
+        checkpoint = Checkpoint(checkpoint_path, task.identity, task.network, task.auxiliary, optimisers)
+    state = checkpoint.restore() if checkpoint and resume else RunState()
     saved_at = -math.inf
-    for step in range(state["step"], steps):
-        for group, rate in zip(_groups(optimisers), full_rates, strict=True):
-            group["lr"] = rate * schedule.rate(step, state["halvings"])
-        loss = _step(task, optimisers, np.random.default_rng([seed, step]))
-        state["step"] = step + 1
-        if validated := (steps - state["step"]) % max(1, steps // schedule.validations) == 0:
+    while state.step < schedule.steps:
+        for optimiser, rates in zip(optimisers, full_rates, strict=True):
+            for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                group["lr"] = rate * schedule.rate(state.step, state.halvings)
+        loss = take_step(task, optimisers, np.random.default_rng([seed, state.step]))
+        state.step += 1
+        validated = schedule.validates_after(state.step)
+        if validated:
             _validate(task, state, schedule.patience)
         if checkpoint and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-            _save(checkpoint, task, optimisers, state)
+            checkpoint.save(state)
             saved_at = time.monotonic()
-        report(TrainingProgress(state["step"], steps, loss, state["latest_loss"], validated))
-    if state["best_weights"]:
-        task.network.load_state_dict(state["best_weights"])
-    best_loss: float | None = state["best_loss"]
-    return best_loss
+        report(TrainingProgress(state.step, schedule.steps, loss, state.latest_loss, validated))
+    if state.best_weights:
+        task.network.load_state_dict(state.best_weights)
+    return state.best_loss
 
 
-def _groups(optimisers: list[torch.optim.Optimizer]) -> list[dict[str, Any]]:
-    return [group for optimiser in optimisers for group in optimiser.param_groups]
-
-
-def _step(task: Task, optimisers: list[torch.optim.Optimizer], random: np.random.Generator) -> float:
+def take_step(task: Task, optimisers: list[torch.optim.Optimizer], random: np.random.Generator) -> float:
+    """Learn from one batch, and give its loss."""
     torch.manual_seed(random.integers(2**63))  # for dropout
     task.network.train().zero_grad()
+    task.auxiliary.zero_grad()
     loss = task.loss(random)
     loss.backward()
     if not nn.utils.clip_grad_norm_(task.network.parameters(), _GRADIENT_NORM, foreach=True).isfinite():
-        raise ModelError("Training diverged: its gradients are no longer numbers. Try a lower learning rate.")
+        message = "Training diverged: its gradients are no longer numbers. Try a lower learning rate."
+        raise ModelError(message, options=["learning_rate"])
     for optimiser in optimisers:
         optimiser.step()
     return loss.item()
 
 
-def _validate(task: Task, state: dict[str, Any], patience: int | None) -> None:
+def _validate(task: Task, state: RunState, patience: int | None) -> None:
     task.network.eval()
     with torch.no_grad():
-        loss = state["latest_loss"] = task.validation_loss()
-    if loss is not None and (state["best_loss"] is None or loss <= state["best_loss"]):
-        state["best_loss"], state["stalled"] = loss, 0
-        state["best_weights"] = {name: weight.clone() for name, weight in task.network.state_dict().items()}
-    elif loss is not None and patience is not None:
-        state["stalled"] = (state["stalled"] + 1) % (patience + 1)
-        state["halvings"] += state["stalled"] == 0
-
-
-def _save(path: Path, task: Task, optimisers: list[torch.optim.Optimizer], state: dict[str, Any]) -> None:
-    content = {
-        "version": CHECKPOINT_VERSION,
-        "identity": task.identity,
-        "weights": task.network.state_dict(),
-        "optimisers": [optimiser.state_dict() for optimiser in optimisers],
-        "state": state,
-    }
-    # Through a Python file, so that a full disk is an OSError.
-    with atomic_write(path, overwrite=True) as draft, draft.open("wb") as file:
-        torch.save(content, file)
-
-
-def _restore(path: Path, task: Task, optimisers: list[torch.optim.Optimizer]) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"There is no checkpoint {path} to resume. Start without --resume.")
-    try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
-        version, identity = content["version"], content["identity"]
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, TypeError, OSError):
-        raise InputError(f"{path} is damaged, or is not a checkpoint. Delete it, and start without --resume.") from None
-    if (version, identity) != (CHECKPOINT_VERSION, task.identity):
-        raise InputError(f"{path} is from a run with other data or settings. Repeat that run's command with --resume.")
-    task.network.load_state_dict(content["weights"])
-    for optimiser, saved in zip(optimisers, content["optimisers"], strict=True):
-        optimiser.load_state_dict(saved)
-    state: dict[str, Any] = content["state"]
-    return state
+        loss = task.validation_loss()
+    state.latest_loss = loss
+    if loss is None:
+        return
+    if state.best_loss is None or loss <= state.best_loss:
+        state.best_loss = loss
+        state.best_weights = {name: weight.clone() for name, weight in task.network.state_dict().items()}
+        state.stalled = 0
+    elif patience is not None:
+        state.stalled += 1
+        if state.stalled > patience:
+            state.stalled = 0
+            state.halvings += 1

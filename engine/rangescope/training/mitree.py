@@ -1,12 +1,12 @@
 """Training a MiTREE, or the ResNet baseline, from surveys or SatBird."""
 
-import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -14,16 +14,18 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rangescope.arrays import Integers
 from rangescope.errors import InputError
-from rangescope.models.card import NOT_STATED, Card, ModelInfo
+from rangescope.models.card import NOT_STATED, Card
 from rangescope.models.devices import choose_device
 from rangescope.models.kernels.swapping import accelerate
 from rangescope.models.mitree import resnet
-from rangescope.models.mitree.config import ECOREGION, IMAGE, PRESETS, MitreeConfig, RasterShape
+from rangescope.models.mitree.config import PRESETS, MitreeConfig
 from rangescope.models.mitree.evaluator import MitreeEvaluator
 from rangescope.models.mitree.network import IMAGE_FEATURES, Mitree, ResNetEmbedding
 from rangescope.models.model import Model
+from rangescope.models.rasters.shapes import ECOREGION, IMAGE, RasterShape
 from rangescope.surveys.observations import species_of
 from rangescope.surveys.sites import Sites, batches
+from rangescope.training.checkpoints import run_identity
 from rangescope.training.loop import Schedule, TrainingProgress, fit
 from rangescope.training.settings import MitreeSettings
 
@@ -43,26 +45,27 @@ class MitreeTraining:
         start_from: Model | None = None,
     ) -> None:
         """`pretrained` is a ResNet-18. `start_from` is a MiTREE whose species, normalisation and weights go on."""
-        self.settings, self._surveys, self.device = settings, surveys, choose_device(device)
+        self.settings = settings
+        self.device = choose_device(device)
+        self._surveys = surveys
         if len({one.season for one in surveys}) != 1 or surveys[0].season is None:
-            raise InputError("A MiTREE is for one season, and these sites are from several. Choose with --season.")
+            message = "A MiTREE is for one season, and these sites are from several. Choose one."
+            raise InputError(message, options=["season"])
         self._train = np.array([(number, row) for number, one in enumerate(surveys) for row in one.train.tolist()])
         if len(self._train) < 2:
             raise InputError("Too few sites are left to train on. Hold out less, or check the inputs' coverage.")
         self.species = start_from.info.species if start_from else species_of([one.observations for one in surveys])
-        matches = [[self.species.match(*one[1:]) for one in survey.observations.species] for survey in surveys]
-        self._columns = [np.array([len(self.species) if index is None else index for index in one]) for one in matches]
-        earlier = start_from.evaluator if start_from else None
-        self.config = earlier.config if isinstance(earlier, MitreeEvaluator) else self._config()
+        self._columns = [self._columns_of(survey) for survey in surveys]
+        earlier_config, earlier_weights = start_from.evaluator.stored() if start_from else (None, None)
+        self.config = msgspec.convert(earlier_config, MitreeConfig) if earlier_config else self._config()
         torch.manual_seed(settings.seed)
         self._network = Mitree(self.config, settings.dropout).to(self.device)
         self.network: nn.Module = self._network
-        self._start(pretrained, earlier.stored()[1] if earlier else None)
+        self.auxiliary = nn.Module()
+        self._start(pretrained, earlier_weights)
         self._features = [self._frozen_features(one) for one in surveys]
         data = [(one.observations.report.name, len(one.train), float(one.observations.rates.sum())) for one in surveys]
-        self.identity = hashlib.sha256(
-            repr((settings, self.config.inputs, data, bool(pretrained))).encode()
-        ).hexdigest()
+        self.identity = run_identity(settings, self.config.inputs, data, bool(pretrained))
 
     def run(
         self,
@@ -85,8 +88,7 @@ class MitreeTraining:
             accuracy=NOT_STATED if loss is None else f"Loss {loss:.5f} on its validation sites.",
             licence="The terms of its surveys and inputs apply",
         )
-        info = ModelInfo(card, self.species, season=self.config.season)
-        return Model(info, MitreeEvaluator(self.config, self.network.state_dict(), self.device))
+        return Model.of(MitreeEvaluator(self.config, self.network.state_dict(), self.device), card, self.species)
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         learning = [one for one in self.network.parameters() if one.requires_grad]
@@ -118,24 +120,35 @@ class MitreeTraining:
         return float(sum(total for total, _ in parts) / sum(weight for _, weight in parts)) if parts else None
 
     def _loss(self, batch: dict[str, Tensor], kept: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        logits, weights = self._network(batch, kept), batch["weights"]
+        """The weighted sum, and the sum of the weights. `kept` is 0 for each input that is blanked."""
+        logits = self._network(batch, kept)
+        weights = batch["weights"]
         return binary_cross_entropy_with_logits(logits, batch["rates"], weights, reduction="sum"), weights.sum()
 
+    def _columns_of(self, survey: Sites) -> Integers:
+        """The model's column for each of a survey's species, or one past the last if it has none."""
+        matches = [self.species.match(one.scientific_name, one.common_name) for one in survey.observations.species]
+        return np.array([len(self.species) if index is None else index for index in matches])
+
     def _batch(self, number: int, rows: Integers) -> dict[str, Tensor]:
-        survey, columns, features = self._surveys[number], self._columns[number], self._features[number]
+        """Inputs, rates and weights for some rows of the survey with this number."""
+        survey = self._surveys[number]
+        columns = self._columns[number]
+        features = self._features[number]
         # The spare last column takes the names that were not matched.
         rates, weights = np.zeros((2, len(rows), len(self.species) + 1), dtype=np.float32)
         np.maximum.at(rates.T, columns, survey.observations.table(rows).T)
         weights[:, columns] = survey.observations.absence_weight[rows, None]
         weights[rates > 0] = 1
         batch = {"rates": torch.from_numpy(rates[:, :-1]), "weights": torch.from_numpy(weights[:, :-1])}
-        batch |= {} if features is None else {IMAGE_FEATURES: features[rows]}
-        return {name: one.to(self.device) for name, one in batch.items()} | survey.cut(rows).batch(
-            self.config, self.device
-        )
+        if features is not None:
+            batch[IMAGE_FEATURES] = features[rows]
+        inputs = survey.cut(rows).batch(self.config, self.device)
+        return {name: one.to(self.device) for name, one in batch.items()} | inputs
 
     def _config(self) -> MitreeConfig:
-        settings, first = self.settings, self._surveys[0]
+        settings = self.settings
+        first = self._surveys[0]
         shapes = [shape for name, shape in first.shapes.items() if name not in settings.leave_out]
         if any(one.shapes != first.shapes for one in self._surveys):
             raise InputError("These surveys have different inputs, so they cannot train one model.")
@@ -144,13 +157,15 @@ class MitreeTraining:
         for survey in self._surveys:
             for rows in batches(survey.train):
                 chips = survey.cut(rows)
-                codes |= set(() if chips.ecoregions is None else chips.ecoregions.tolist())
+                if chips.ecoregions is not None:
+                    codes.update(chips.ecoregions.tolist())
                 for name, total in sums.items():
                     values = chips.rasters[name].astype(np.float64)
                     total += [np.nansum(part, axis=(0, 2, 3)) for part in (np.isfinite(values), values, values**2)]
         ecoregions = () if ECOREGION in settings.leave_out or settings.stacked else tuple(sorted(codes))
         if (not shapes and not ecoregions) or (settings.stacked and IMAGE not in sums):
-            raise InputError("There is no input to learn from, or no image for a ResNet. Describe them with --inputs.")
+            message = "There is no input to learn from, or no image for a ResNet. Describe them in the inputs."
+            raise InputError(message, options=["inputs"])
         width, layers, heads = (resnet.WIDTH, 0, 1) if settings.stacked else PRESETS[settings.preset]
         assert first.season
         return MitreeConfig(

@@ -1,87 +1,101 @@
 """The settings of training. Nothing here imports torch, so the command line can show the defaults."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from rangescope.errors import InputError
-from rangescope.models.mitree.config import ECOREGION, RASTERS, Tokeniser
+from rangescope.models.mitree.config import Tokeniser
+from rangescope.models.rasters.shapes import ECOREGION, RASTERS
+from rangescope.options import check_options, option
 from rangescope.surveys.split import SpatialSplit
 
 BASELINES = ("mean", "nearest", "trees", "mosaiks", "resnet")
 
+_WEIGHT = (0, 1000)
+_CHANCE = (0, 0.9)
+_RATE = (1e-8, 1)
+_SEED = (0, 2**32 - 1)
+_BLOCK_HELP = "The size in degrees of the blocks that are held out."
+_SEED_HELP = "The same seed gives the same blocks and the same result."
+_DROPOUT_HELP = "The chance of dropping each hidden unit in training."
+_RATE_HELP = "The highest learning rate."
+
 
 @dataclass(frozen=True)
-class Settings:
-    model_scale: float = 0.5
-    coord_harmonics: int = 8
-    week_harmonics: int = 8
-    bottleneck: int | None = None  # of the species head; None follows the scale
-    habitat_head: bool = True
-    gate_rank: int = 0  # 0: full rank
-    dropout: float = 0.0
-    steps: int = 5000
-    batch_size: int = 2048
-    learning_rate: float = 0.004
-    environment_weight: float = 0.1
-    habitat_weight: float = 0.5
-    observation_weight: float = 0.02  # beside teachers, which have 1
-    top_weight: float = 0.0  # extra weight on the species at the top of each teacher's list
-    correct_effort: bool = False
-    split: SpatialSplit = field(default_factory=SpatialSplit)
-    seed: int = 0
+class GeomodelSettings:
+    """How a geomodel is shaped and trained."""
+
+    model_scale: float = option(0.5, "The network's size; releases use 0.75.")
+    coord_harmonics: int = option(8, "More give finer ranges.", limits=(1, 256))
+    week_harmonics: int = option(8, "More give sharper seasons.", limits=(1, 24))
+    bottleneck: int | None = option(
+        None, "The width that the species are read from. By default it follows the scale.", limits=(1, 2048)
+    )
+    habitat_head: bool = option(True, "Give it a habitat head and gate.")
+    gate_rank: int = option(0, "A smaller, faster gate; 0 is full rank.", limits=(0, 2048))
+    dropout: float = option(0.0, _DROPOUT_HELP, limits=_CHANCE)
+    steps: int = option(5000, "How many batches to learn from.", limits=(1, 10**9))
+    batch_size: int = option(2048, "The places and weeks in each batch.", limits=(64, 262_144))
+    learning_rate: float = option(0.004, _RATE_HELP, limits=_RATE)
+    environment_weight: float = option(0.1, "The weight of the environment's loss.", limits=_WEIGHT)
+    habitat_weight: float = option(0.5, "The weight of the habitat head's own loss.", limits=_WEIGHT)
+    observation_weight: float = option(0.02, "How much observations count, when teachers count 1.", limits=_WEIGHT)
+    top_weight: float = option(0.0, "Extra weight on the top 60 of each teacher's list.", limits=_WEIGHT)
+    correct_effort: bool = option(
+        False,
+        "Learn reporting rates: correct the teachers for effort and for their monthly sawtooth, "
+        "and clear the open sea and ice sheets.",
+    )
+    held_out: float = option(0.1, "The share of blocks kept for validation.")
+    block_degrees: float = option(1.0, _BLOCK_HELP)
+    seed: int = option(0, _SEED_HELP, limits=_SEED)
 
     def __post_init__(self) -> None:
-        limits = {
-            "coord_harmonics": (1, 256),
-            "week_harmonics": (1, 24),
-            "bottleneck": (1, 2048),
-            "gate_rank": (0, 2048),
-            "dropout": (0, 0.9),
-            "steps": (1, 10**9),
-            "batch_size": (64, 262_144),
-            "learning_rate": (1e-8, 1),
-            "environment_weight": (0, 1000),
-            "habitat_weight": (0, 1000),
-            "observation_weight": (0, 1000),
-            "top_weight": (0, 1000),
-            "seed": (0, 2**32 - 1),
-        }
-        _check(self, limits)
+        check_options(self)
+        _ = self.split  # which checks its own limits
+
+    @property
+    def split(self) -> SpatialSplit:
+        """The blocks that are held out."""
+        return SpatialSplit(self.held_out, self.block_degrees, self.seed)
 
 
 @dataclass(frozen=True)
 class MitreeSettings:
-    """The defaults are the paper's, and SatBird's where it is silent."""
+    """How a MiTREE is shaped and trained. The defaults are the paper's, and SatBird's where it is silent."""
 
-    preset: Literal["paper", "small", "tiny"] = "paper"
-    image_tokeniser: Tokeniser = "resnet"
-    freeze_resnet: bool = False
-    leave_out: tuple[str, ...] = ()
-    ecoregion_level: str = "III"
-    stacked: bool = False
-    epochs: int = 50
-    batch_size: int = 128
-    learning_rate: float = 1e-4
-    schedule: Literal["plateau", "linear"] = "plateau"
-    patience: int = 20
-    weight_decay: float = 1e-5
-    dropout: float = 0.0
-    input_dropout: float = 0.0
-    seed: int = 0
+    preset: Literal["paper", "small", "tiny"] = option("paper", "The transformer's size.")
+    image_tokeniser: Tokeniser = option("resnet", "A ResNet, or a plain patch embedding.")  # noqa: RUF009
+    freeze_resnet: bool = option(False, "Keep the ResNet's weights. Much faster, and safer with few sites.")
+    leave_out: tuple[str, ...] = option((), "An input to omit: image, soil, climate or ecoregion.", typed_as=list[str])
+    ecoregion_level: Literal["I", "II", "III", "IV"] = option("III", "The level of the EPA's ecoregions.")
+    stacked: bool = False  # the ResNet baseline, which reads all rasters as one image
+    epochs: int = option(50, "How many times to go through the sites.", limits=(1, 10**6))
+    batch_size: int = option(128, "The sites in each batch.", limits=(2, 65_536))
+    learning_rate: float = option(1e-4, _RATE_HELP, limits=_RATE)
+    schedule: Literal["plateau", "linear"] = option("plateau", "How the learning rate falls.")
+    patience: int = option(20, "The epochs without gain after which a plateau halves the rate.", limits=(0, 10**6))
+    weight_decay: float = option(1e-5, "How strongly the weights are pulled towards 0.", limits=(0, 10))
+    dropout: float = option(0.0, _DROPOUT_HELP, limits=_CHANCE)
+    input_dropout: float = option(0.0, "The chance of blanking each input in training.", limits=_CHANCE)
+    held_out: float = option(0.2, "The share of blocks kept back for scoring.")
+    block_degrees: float = option(1.0, _BLOCK_HELP)
+    seed: int = option(0, _SEED_HELP, limits=_SEED)
 
     def __post_init__(self) -> None:
-        if unknown := set(self.leave_out) - {*RASTERS, ECOREGION}:
-            raise InputError(f"There is no input {unknown.pop()!r}. Choose from: {', '.join([*RASTERS, ECOREGION])}.")
-        limits = {"epochs": (1, 10**6), "batch_size": (2, 65_536), "learning_rate": (1e-8, 1), "patience": (0, 10**6)}
-        _check(
-            self,
-            limits | {"weight_decay": (0, 10), "dropout": (0, 0.9), "input_dropout": (0, 0.9), "seed": (0, 2**32 - 1)},
-        )
+        inputs = [*RASTERS, ECOREGION]
+        if unknown := set(self.leave_out) - set(inputs):
+            message = f"There is no input {unknown.pop()!r}. Choose from: {', '.join(inputs)}."
+            raise InputError(message, options=["leave_out"])
+        check_options(self)
+        _ = self.split  # which checks its own limits
+
+    @property
+    def split(self) -> SpatialSplit:
+        """The blocks that are held out."""
+        return SpatialSplit(self.held_out, self.block_degrees, self.seed)
 
 
-def _check(settings: object, limits: Mapping[str, tuple[float, float]]) -> None:
-    for name, (low, high) in limits.items():
-        value = getattr(settings, name)
-        if value is not None and not low <= value <= high:
-            raise InputError(f"The {name.replace('_', ' ')} {value:g} is outside {low:g} to {high:g}.")
+def Settings(split: SpatialSplit | None = None, **values: object) -> GeomodelSettings:  # INTERIM
+    blocks = {"held_out": split.share, "block_degrees": split.block_degrees} if split else {}
+    return GeomodelSettings(**values, **blocks)  # type: ignore[arg-type]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import torch
@@ -10,17 +9,19 @@ from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
-from rangescope.geo.land import WORLD, distance_km, distance_map
+from rangescope.geo.footprints import Footprints
+from rangescope.geo.land import distance_km
 from rangescope.layers import effort
+from rangescope.layers.blocks import Block
+from rangescope.layers.ground import Ground, same_weeks
 from rangescope.models.model import Model
 from rangescope.species import SpeciesList
 from rangescope.surveys.split import SpatialSplit
+from rangescope.training import rates
 from rangescope.training.examples import GROUP_SIZE, Examples, neighbourhoods, thin_species
-from rangescope.weeks import WEEKS
+from rangescope.training.places import sample_points
+from rangescope.weeks import ALL_WEEKS, WEEKS
 
-# Shares of the points drawn on land, on land weighted towards islands and coasts, near land, and anywhere.
-_MIXTURE = (0.72, 0.08, 0.08, 0.12)
-_NEAR_LAND_KM = 500
 # With the correction, all but seabirds fade out over these distances from ice-free land.
 _FADE_KM = (60, 300)
 _FADE_DEPTH = 1e-5
@@ -29,6 +30,8 @@ _FOCUS_LEVEL = 0.5
 _MAX_FOCUS = 1000
 _BESIDE_WEEK_48 = (47, 1)
 _SPIKE_RATIO = 3
+# Smoothing needs a place's whole year, so each place then serves several examples.
+_WEEKS_A_PLACE = 4
 
 
 @dataclass(frozen=True)
@@ -38,29 +41,37 @@ class Teacher:
 
 
 class Teachers:
-    """The weighted mean of the teachers that know each species, optionally corrected for reporting effort."""
+    """The weighted mean of the teachers that know each species. With `correct_effort`, as reporting rates."""
 
     def __init__(
         self, teachers: Sequence[Teacher], species: SpeciesList, split: SpatialSplit, *, correct_effort: bool
     ) -> None:
-        self._models, self._split, self._correct_effort = [one.model for one in teachers], split, correct_effort
+        self._models = [
+            one.model.with_local_habitat(False) for one in teachers
+        ]  # which a geomodel is too smooth to learn
+        for info in (model.info for model in self._models):
+            if info.partial_coverage or not info.periods.weekly:
+                message = f"{info.card.name} does not cover the whole world in every week, so it cannot teach."
+                raise InputError(message, options=["teachers"])
+        self._split = split
+        self._correct_effort = correct_effort
         self._device = self._models[0].evaluator.device
         self.week_48_spoilt = [has_year_in_week_48(model) for model in self._models]
-        columns = [_Columns(model, species, self._device) for model in self._models]
-        shares = torch.stack([one.weight * found.known for one, found in zip(teachers, columns, strict=True)])
-        self._columns, self.known = columns, shares.sum(0) > 0
+        self._columns = [_Columns(model, species, self._device) for model in self._models]
+        shares = torch.stack([one.weight * found.known for one, found in zip(teachers, self._columns, strict=True)])
+        self.known = shares.sum(0) > 0
         if not self.known.any():
             raise InputError("The teachers know none of the model's species. Check their labels.")
         self._shares = shares / shares.sum(0).clamp(min=1e-12)
         self._is_seabird = torch.tensor([one.is_seabird for one in species], device=self._device)
 
-    def targets(self, lat: Floats, lon: Floats, week: Floats) -> Tensor:
+    def targets(self, lat: Floats, lon: Floats, week: Integers) -> Tensor:
         """What is taught at these points, on average: [points, species]."""
-        everything, fade = torch.arange(len(self.known), device=self._device), self._fade(lat, lon)
+        everything = torch.arange(len(self.known), device=self._device)
         blends = []
         for stand_in in _BESIDE_WEEK_48:
-            latents = self._encode(lat, lon, week, stand_in)
-            blends.append(self._blend(*self._read(latents), everything, fade))
+            values = self._values(self._encode(lat, lon, week, stand_in), lat, lon)
+            blends.append(self._blend(values, everything, self._fade(lat, lon)))
         return torch.stack(blends).mean(dim=0)
 
     def draw(self, groups: int, random: np.random.Generator, *, held_out: bool) -> Examples | None:
@@ -68,60 +79,79 @@ class Teachers:
         if not len(lat):
             return None
         order = neighbourhoods(lat, lon)
-        lat, lon, week = lat[order], lon[order], random.integers(1, WEEKS + 1, order.shape).astype(np.float64)
+        lat = lat[order]
+        lon = lon[order]
+        week = random.integers(1, WEEKS + 1, order.shape)
         stand_ins = random.choice(_BESIDE_WEEK_48, week.size)
         latents = [one.split(GROUP_SIZE) for one in self._encode(lat.ravel(), lon.ravel(), week.ravel(), stand_ins)]
-        drawn = [self._group(group, fade, random) for *group, fade in zip(*latents, self._fade(lat, lon), strict=True)]
+        drawn = [
+            self._group([one[group] for one in latents], lat[group], lon[group], random) for group in range(groups)
+        ]
         species, targets, weights, offsets = (torch.stack(parts) for parts in zip(*drawn, strict=True))
-        # Held-out points stay in a training batch, with no weight on species: their environment is still known.
+        # Held-out points stay in a training batch, since they still teach the environment.
         counted = torch.from_numpy(self._split.held_out(lat, lon) == held_out).to(self._device)
-        points = (torch.tensor(values, dtype=torch.float32, device=self._device) for values in (lat, lon, week))
-        return Examples(*points, species, targets, weights.unsqueeze(1) * counted.unsqueeze(2), offsets)  # type: ignore[call-arg]
+        return Examples(
+            lat=torch.tensor(lat, dtype=torch.float32),
+            lon=torch.tensor(lon, dtype=torch.float32),
+            week=torch.tensor(week, dtype=torch.float32),
+            species=species,
+            targets=targets,
+            weights=weights.unsqueeze(1) * counted.unsqueeze(2),
+            offsets=offsets,
+        )
 
     def _group(
-        self, latents: list[Tensor], fade: Tensor, random: np.random.Generator
+        self, latents: list[Tensor], lat: Floats, lon: Floats, random: np.random.Generator
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        values, efforts = self._read(latents)
-        # Priorities need only be rough, so the first teacher's effort stands for all.
-        level = (efforts[0] / effort.FLOOR).clamp(max=1) if self._correct_effort else efforts[0]
-        focus = (_FOCUS_LEVEL / level).clamp(1, _MAX_FOCUS) ** (1 - fade.log() / np.log(_FADE_DEPTH))
-        gain = (focus * level / efforts[0].clamp(min=1e-12)).unsqueeze(1)
-        highest = self._columns[0].read((values[0] * gain).amax(0, keepdim=True)).squeeze(0).clamp(max=1)
-        species, weights = thin_species(highest, self.known, random)
-        return species, self._blend(values, efforts, species, fade), weights, focus.log().unsqueeze(1)
+        """Its species, their targets and weights, and each point's offset."""
+        values = self._values(latents, lat, lon)
+        fade = self._fade(lat, lon)
+        # Priorities need only be rough, so the first teacher stands for all.
+        focus = (_FOCUS_LEVEL / effort.reporting_effort(values[0])).clamp(1, _MAX_FOCUS)
+        focus **= 1 - fade.log() / np.log(_FADE_DEPTH)
+        highest = self._columns[0].read((values[0] * focus.unsqueeze(1)).amax(0, keepdim=True)).squeeze(0)
+        species, weights = thin_species(highest.clamp(max=1), self.known, random)
+        return species, self._blend(values, species, fade), weights, focus.log().unsqueeze(1)
 
-    def _blend(self, values: list[Tensor], efforts: list[Tensor], species: Tensor, fade: Tensor) -> Tensor:
+    def _blend(self, values: list[Tensor], species: Tensor, fade: Tensor) -> Tensor:
         blend = torch.zeros(len(fade), len(species), device=self._device)
-        for one, level, columns, shares in zip(values, efforts, self._columns, self._shares, strict=True):
-            ours = columns.read(one, species)
-            blend.addcmul_(effort.corrected(ours, level) if self._correct_effort else ours, shares[species])
+        for one, columns, shares in zip(values, self._columns, self._shares, strict=True):
+            blend.addcmul_(columns.read(one, species), shares[species])
         return blend.mul_(torch.maximum(fade.unsqueeze(1), self._is_seabird[species])).clamp_(max=1)
 
     def _fade(self, lat: Floats, lon: Floats) -> Tensor:
-        """The correction multiplies faint values by up to 50, which would put songbirds at sea and on ice."""
+        """The correction multiplies faint values many times, which would put songbirds at sea and on ice."""
         offshore = np.interp(distance_km(lat, lon, "ice_free_land"), _FADE_KM, (0, float(self._correct_effort)))
         return torch.tensor(_FADE_DEPTH**offshore, dtype=torch.float32, device=self._device)
 
     def _points(self, count: int, random: np.random.Generator, held_out: bool) -> tuple[Floats, Floats]:
         if not held_out:
-            return sample_points(count, random)
+            repeats = _WEEKS_A_PLACE if self._correct_effort else 1
+            lat, lon = sample_points(count // repeats, random)
+            return lat.repeat(repeats), lon.repeat(repeats)
         lat, lon = sample_points(count * 200, random)
         kept = np.flatnonzero(self._split.held_out(lat, lon))
         chosen = np.resize(kept, count) if len(kept) else kept
         return lat[chosen], lon[chosen]
 
-    def _encode(self, lat: Floats, lon: Floats, week: Floats, stand_in: Integers | int) -> list[Tensor]:
-        """Each teacher's latents. One whose week 48 is spoilt is asked about the week `stand_in` instead."""
+    def _encode(self, lat: Floats, lon: Floats, week: Integers, stand_in: Integers | int) -> list[Tensor]:
+        """Each teacher's latents. Uncorrected, one whose week 48 is spoilt is asked about the week `stand_in`."""
+        teachers = zip(self._models, self.week_48_spoilt, strict=True)
+        if self._correct_effort:
+            return [_smoothed_latents(model, lat, lon, week, spoilt) for model, spoilt in teachers]
         repaired = np.where(week == WEEKS, stand_in, week)
-        return [
-            model.encode_points(lat, lon, repaired if spoilt else week)
-            for model, spoilt in zip(self._models, self.week_48_spoilt, strict=True)
-        ]
+        return [model.encode_points(lat, lon, repaired if spoilt else week) for model, spoilt in teachers]
 
-    def _read(self, latents: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
-        """Each teacher's values for all of its species, and its reporting effort."""
-        values = [model.evaluator.read(one).to(self._device) for model, one in zip(self._models, latents, strict=True)]
-        return values, [effort.reporting_effort(one) for one in values]
+    def _values(self, latents: list[Tensor], lat: Floats, lon: Floats) -> list[Tensor]:
+        """Each teacher's values for all of its species."""
+        all_values = []
+        for model, one in zip(self._models, latents, strict=True):
+            values = _regional_values(model, one[None], lat, lon)[0].to(self._device)
+            if self._correct_effort:
+                reports = rates.expected_reports(values)
+                values = rates.reporting_rates(reports, rates.effort_of(reports).clamp(min=effort.FLOOR))
+            all_values.append(values)
+        return all_values
 
 
 def has_year_in_week_48(model: Model) -> bool:
@@ -129,12 +159,24 @@ def has_year_in_week_48(model: Model) -> bool:
 
     Such a model puts summer birds in late December. It shows as a spike far above any other week's.
     """
-    places = zip(*sample_points(64, np.random.default_rng(0)), strict=True)
     spikes = torch.zeros(WEEKS)
-    for place in places:
-        year = model.evaluator.read(model.year_latents(*place))
-        spikes += (year - torch.maximum(year.roll(1, 0), year.roll(-1, 0))).clamp(min=0).sum(dim=1).cpu()
+    for lat, lon in zip(*sample_points(64, np.random.default_rng(0)), strict=True):
+        year = _regional_values(model, model.year_latents(lat, lon)[:, None], lat, lon)[:, 0].cpu()
+        spikes += (year - torch.maximum(year.roll(1, 0), year.roll(-1, 0))).clamp(min=0).sum(dim=1)
     return bool(spikes[-1] > _SPIKE_RATIO * spikes[:-1].max())
+
+
+def _regional_values(model: Model, latents: Tensor, lat: Floats, lon: Floats) -> Tensor:
+    """[weeks, places, species] from latents [weeks, places, latent]. Without local habitat, the weeks do not matter."""
+    return Block(latents, Ground(model, Footprints.at(lat, lon), same_weeks([1]), sites=None)).values(None)
+
+
+def _smoothed_latents(model: Model, lat: Floats, lon: Floats, week: Integers, repair_week_48: bool) -> Tensor:
+    """[points, latent]. The last layer is linear, so smoothing latents smooths every species' log-odds at once."""
+    places, place_of_point = np.unique(np.stack([lat, lon]), axis=1, return_inverse=True)
+    blocks = model.encode(places[0], places[1], ALL_WEEKS)
+    year = torch.cat([rates.smoothed_year(block, repair_week_48=repair_week_48) for block in blocks], dim=1)
+    return year[model.indices(week - 1), model.indices(place_of_point.ravel())]
 
 
 class _Columns:
@@ -148,28 +190,8 @@ class _Columns:
         self._is_split = torch.tensor([len(parts) > 1 for parts in covering], device=device)
 
     def read(self, values: Tensor, species: Tensor | slice = slice(None)) -> Tensor:
-        parts, split = self._parts[species], self._is_split[species].nonzero().squeeze(1)
+        parts = self._parts[species]
+        split = self._is_split[species].nonzero().squeeze(1)
         ours = values.gather(1, parts[:, 0].expand(len(values), -1))
         ours[:, split] = values[:, parts[split]].amax(2)
         return ours
-
-
-def sample_points(count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Places all over the world, most of them on land."""
-    rows, columns = np.divmod(np.searchsorted(_cumulative_chances(), random.random(count)), WORLD.columns)
-    lat = WORLD.north - (rows + random.random(count)) * WORLD.resolution
-    return lat, WORLD.west + (columns + random.random(count)) * WORLD.resolution
-
-
-@cache
-def _cumulative_chances() -> Floats:
-    distance, area = distance_map("ice_free_land"), np.cos(np.radians(WORLD.latitudes))[:, None]
-    land = distance == 0
-    share_nearby = torch.nn.functional.avg_pool2d(torch.from_numpy(land).float()[None], 17, 1, 8)[0].numpy()
-    kinds = land, land / np.maximum(share_nearby, 1e-3) ** 1.5, ~land & (distance < _NEAR_LAND_KM), np.ones(WORLD.shape)
-    chances = np.sum(
-        [share * kind * area / (kind * area).sum() for share, kind in zip(_MIXTURE, kinds, strict=True)], 0
-    )
-    cumulative: Floats = np.cumsum(chances)
-    cumulative /= cumulative[-1]
-    return cumulative

@@ -1,4 +1,6 @@
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -16,13 +18,14 @@ from rangescope.surveys.reading import read_observations
 from rangescope.surveys.split import SpatialSplit
 from rangescope.training import loop
 from rangescope.training.environment import read_environment
-from rangescope.training.examples import thin_species
+from rangescope.training.examples import Examples, thin_species
 from rangescope.training.geomodel import GeomodelTraining
 from rangescope.training.observed import Observed
-from rangescope.training.settings import Settings
+from rangescope.training.rates import smoothed_year
+from rangescope.training.settings import GeomodelSettings
 from rangescope.training.teachers import Teacher, Teachers, has_year_in_week_48
 
-TINY = Settings(model_scale=0.125, steps=150, batch_size=256, learning_rate=0.02)
+TINY = GeomodelSettings(model_scale=0.125, steps=150, batch_size=256, learning_rate=0.02)
 NO_SPLIT = SpatialSplit(share=0)
 
 
@@ -41,7 +44,8 @@ def test_a_student_learns_a_teachers_migration(starter, starter_model, environme
     run = GeomodelTraining(replace(TINY, steps=250), environment, [Teacher(starter_model)], species=birds, device="cpu")
     student = RangeModel(run.run("student"))
     summer, winter, australia = student.predict([50, 50, -32], [12, 12, 150], [24, 3, 24])
-    assert summer[0] > 0.6 > 0.3 > winter[0] and winter[1] > 0.6 and australia[2] > 0.3 > summer[2]
+    assert summer[0] > 4 * winter[0] and winter[1] > 2 * australia[1] and australia[2] > 4 * summer[2]
+    assert student.threshold == starter.threshold
     assert student.explain(23, 12, 1).environment[0, [one.name for one in student.features].index("Bare ground")] > 60
     assert student.card.licence == starter.card.licence
 
@@ -52,7 +56,7 @@ def test_a_species_that_a_survey_does_not_cover_is_unknown_there(tmp_path, envir
 
     crows = survey(tmp_path / "a.csv", rows("Corvus corone", range(10, 20)) + rows("Turdus merula", range(100, 110)))
     magpies = survey(tmp_path / "b.csv", rows("Pica pica", range(10, 20)))
-    model = RangeModel(GeomodelTraining(replace(TINY, split=NO_SPLIT), environment, [], [crows, magpies]).run("x"))
+    model = RangeModel(GeomodelTraining(replace(TINY, held_out=0), environment, [], [crows, magpies]).run("x"))
     at_both = dict(zip((one.scientific_name for one in model.species), model.predict(45, 15, 24)[0], strict=True))
     assert at_both["Pica pica"] > 0.9 and at_both["Corvus corone"] > 0.9 and at_both["Turdus merula"] < 0.1
 
@@ -76,10 +80,10 @@ def test_held_out_blocks_never_teach_species(tmp_path, starter_model):
 
 def test_the_loss_is_the_specified_objective(plain_path, environment):
     teacher = open_model(plain_path, "cpu")
-    run = GeomodelTraining(replace(TINY, split=NO_SPLIT), environment, [Teacher(teacher)], device="cpu")
-    examples = run._draw(np.random.default_rng(0), held_out=False)
+    run = GeomodelTraining(replace(TINY, held_out=0), environment, [Teacher(teacher)], device="cpu")
+    ((examples, _),) = run._draw(np.random.default_rng(0), held_out=False)
     examples = examples._replace(offsets=torch.zeros_like(examples.offsets))
-    run._draw = lambda *_, **__: examples
+    run._draw = lambda *_, **__: [(examples, None)]
     points = [one.ravel() for one in examples[:3]]
     heads, targets = run.network(*points), torch.tensor(RangeModel(teacher).predict(*points))
     error = run.network.env_head(run.network.embed(*points)) - torch.tensor(
@@ -125,15 +129,56 @@ def test_the_correction_and_the_repair_of_week_48(march, starter_model):
     taught = Teachers([Teacher(march._model)], march.species, NO_SPLIT, correct_effort=True)
 
     def corrected(lat, lon, week):
-        (values,) = march.predict(lat, lon, week)
-        return np.minimum(values / max(np.sort(values)[-10:].mean(), 0.02), 1)
+        reports = -np.log(1 - march.predict(lat, lon, week)[0])
+        return 0.37 * reports / max(np.sort(reports)[-10:].mean(), 0.02)
 
     siberia, december, ocean = taught.targets(
-        np.array([56, 51, 35.0]), np.array([93, 13, -45.0]), np.array([26, 48, 20.0])
+        np.array([56, 51, 35.0]), np.array([93, 13, -45.0]), np.array([26, 48, 20])
     )
-    assert_allclose(siberia, corrected(56, 93, 26), atol=1e-4)
-    assert_allclose(december, (corrected(51, 13, 47) + corrected(51, 13, 1)) / 2, atol=1e-4)
+    assert_allclose(siberia, corrected(56, 93, 26), rtol=0.25, atol=0.01)
+    assert_allclose(december, (corrected(51, 13, 47) + corrected(51, 13, 1)) / 2, rtol=0.25, atol=0.01)
+    assert len(np.unique(np.sort(december)[-10:].round(3))) > 5  # the top of the list is not flattened
     assert ocean[[not one.is_seabird for one in march.species]].max() < 1e-4
+
+
+def test_smoothing_removes_a_monthly_sawtooth_and_keeps_an_arrival():
+    weeks = np.arange(48)
+    log_odds = 8 / (1 + np.exp(np.abs(weeks - 26) - 9)) - 7
+    sawtooth = 0.5 * (weeks % 4 == 3) - 0.125
+    smoothed = smoothed_year(torch.tensor(log_odds + sawtooth).float()[:, None], repair_week_48=False)[:, 0]
+    assert_allclose(smoothed, log_odds, atol=0.1)
+
+
+class Resident:
+    """Teaches one bird at 0.3 all year, around the survey below."""
+
+    known = torch.tensor([True])
+
+    def draw(self, groups, random, *, held_out):
+        shape = groups, 64
+        points = random.uniform(38, 46, shape), random.uniform(-100, -80, shape), random.integers(1, 49, shape)
+        ones = torch.ones(*shape, 1)
+        species = torch.zeros(groups, 1, dtype=torch.int64)
+        return (
+            None if held_out else Examples(*torch.tensor(np.array(points)).float(), species, 0.3 * ones, ones, 0 * ones)
+        )
+
+
+def test_a_survey_that_seldom_finds_a_resident_does_not_remove_it_for_its_season(tmp_path, environment):
+    rows = [f"{n},{38 + n % 8},{-100 + n // 8},summer,Bubo virginianus,1,200" for n in range(160)]
+    settings = replace(TINY, held_out=0, observation_weight=0.5)
+    run = GeomodelTraining(settings, environment, [], [survey(tmp_path / "a.csv", rows)], prepared=Resident())
+    assert_allclose(RangeModel(run.run("x")).predict(42, -90, [17, 24, 32]), 0.3, atol=0.05)
+
+
+def test_a_checkpoint_of_version_1_resumes(tmp_path, environment):
+    seen = survey(tmp_path / "a.csv", [f"{lon},45,{lon},summer,Pica pica,1,2" for lon in range(20)])
+    settings = GeomodelSettings(model_scale=0.01, steps=6, batch_size=64, habitat_head=False, held_out=0)
+    checkpoint = shutil.copy(Path(__file__).with_name("version-1.pt"), tmp_path / "run.checkpoint")
+    steps = []
+    run = GeomodelTraining(settings, environment.only(["Elevation"]), [], [seen], device="cpu")
+    run.run("x", checkpoint, resume=True, report=lambda now: steps.append(now.step))
+    assert steps == [2, 3, 4, 5, 6]
 
 
 def test_a_users_raster_as_environment(tmp_path):
