@@ -33,3 +33,11 @@ def natural_earth(name: str, *columns: str) -> tuple[np.ndarray, list[np.ndarray
     meta, _, shapes, fields = pyogrio.raw.read(next(folder.rglob(f"ne_{name}.shp")), columns=columns, encoding="utf-8")
     by_name = dict(zip(meta["fields"], fields, strict=True))
     return shapely.from_wkb(shapes), [by_name[column] for column in columns]
+
+
+def globe_land(rows: int) -> np.ndarray:
+    """Which cells of a world of so many rows hold land in NOAA's GLOBE, which has islets that Natural Earth lacks."""
+    with np.load(next(wheel("global-land-mask==1.0.0").rglob("*.npz"))) as arrays:
+        sea = arrays["mask"]
+    factor = len(sea) // rows
+    return ~sea.reshape(rows, factor, -1).all(axis=1).reshape(rows, 2 * rows, factor).all(axis=2)

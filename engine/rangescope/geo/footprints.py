@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rangescope.arrays import Flags, Floats, Integers
+from rangescope.geo.sphere import EARTH_RADIUS_KM, wrap_longitude
+
+KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +33,17 @@ class Footprints:
 
     def __getitem__(self, chosen: slice | Integers | Flags) -> Self:
         return type(self)(self.lat[chosen], self.lon[chosen], self.side_km[chosen], self.best)
+
+    def half_sides(self) -> tuple[Floats, Floats]:
+        """In degrees of latitude, and of longitude."""
+        half = self.side_km / KM_PER_DEGREE / 2
+        return half, np.minimum(half / np.maximum(np.cos(np.radians(self.lat)), 0.1), 180)
+
+    def points(self, across: int) -> tuple[Floats, Floats]:
+        """Latitudes and longitudes [footprints, across squared], spread evenly, from the centre outwards."""
+        offsets = (np.indices((across, across)).reshape(2, -1) * 2 + 1) / across - 1
+        north, east = offsets[:, np.argsort(np.hypot(*offsets), kind="stable")]
+        half_lat, half_lon = self.half_sides()
+        lat = self.lat[:, None] + north * half_lat[:, None]
+        lon = self.lon[:, None] + east * half_lon[:, None]
+        return lat.clip(-90, 90), wrap_longitude(lon)

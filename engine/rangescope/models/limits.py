@@ -20,9 +20,8 @@ from torch import Tensor
 
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.errors import ModelError
-from rangescope.geo.footprints import Footprints
+from rangescope.geo.footprints import KM_PER_DEGREE, Footprints
 from rangescope.geo.grid import Grid
-from rangescope.geo.sphere import EARTH_RADIUS_KM, wrap_longitude
 from rangescope.models.range_facts import RangeFacts
 
 Bytes = NDArray[np.uint8]
@@ -32,7 +31,6 @@ OFFSHORE_STEP_KM = 4
 OFFSHORE_STEPS = 32  # anything further from land has this value
 BLOCKS = Grid.from_bounds(-180, -90, 180, 90, 5)
 
-_KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
 _FADE_OFFSHORE_KM = (12, 48)
 _SAMPLES_ACROSS = 5
 _PAIRS_AT_ONCE = 1 << 17  # small enough for the temporaries to stay in the processor's cache
@@ -115,7 +113,7 @@ class RangeLimits:
 
     def present(self, footprints: Footprints) -> Tensor:
         """Rising indices of species, among which are all whose factor is above 0 at any of the footprints."""
-        half_lat, half_lon = _half_sides(footprints)
+        half_lat, half_lon = footprints.half_sides()
         across = 1 + int(np.ceil(2 * half_lon.max(initial=0) / BLOCKS.resolution))
         reached = np.zeros(BLOCKS.shape, dtype=bool)
         for north in np.linspace(-1, 1, across):
@@ -152,10 +150,10 @@ class RangeLimits:
         if not footprints.side_km.any():
             return factors
         # One point stands for a footprint, except where an outline has detail within it.
-        side = torch.from_numpy(footprints.side_km / _KM_PER_DEGREE).float().unsqueeze(1)
+        side = torch.from_numpy(footprints.side_km / KM_PER_DEGREE).float().unsqueeze(1)
         varied = side > 2 * self._table["step"][species]
         if footprints.best:
-            islands = self._stored.island_map[self._world.locate(*_samples(footprints))]
+            islands = self._stored.island_map[self._world.locate(*footprints.points(_SAMPLES_ACROSS))]
             varied |= torch.from_numpy(np.ptp(islands, axis=1, keepdims=True) > 0)
         if varied.any():
             rows, columns = (varied & self._is_near(footprints, species)).nonzero().T
@@ -164,7 +162,7 @@ class RangeLimits:
 
     def _sampled(self, footprints: Footprints, species: Tensor) -> Tensor:
         """[footprints], each with a species of its own."""
-        lat, lon = _samples(footprints)
+        lat, lon = footprints.points(_SAMPLES_ACROSS)
         factors = self._at(lat, lon, species.unsqueeze(1))
         if footprints.best:
             return factors.amax(dim=1)
@@ -211,7 +209,7 @@ class RangeLimits:
         km = steps.astype(np.float32) * OFFSHORE_STEP_KM
         coastal = np.flatnonzero((steps > 0) & (km < footprints.side_km))
         if len(coastal):
-            lats, lons = _samples(footprints[coastal])
+            lats, lons = footprints[coastal].points(_SAMPLES_ACROSS)
             nearest = np.arange(len(coastal)), self._stored.offshore_map[self._world.locate(lats, lons)].argmin(axis=1)
             lat[coastal] = lats[nearest]
             lon[coastal] = lons[nearest]
@@ -221,7 +219,7 @@ class RangeLimits:
         """Whether each footprint overlaps the box of each species' outline."""
         lat, lon, half_lat, half_lon = (
             torch.from_numpy(degrees).float().unsqueeze(1)
-            for degrees in (footprints.lat, footprints.lon, *_half_sides(footprints))
+            for degrees in (footprints.lat, footprints.lon, *footprints.half_sides())
         )
         step = self._table["step"][species]
         height = self._table["last_row"][species] * step
@@ -315,19 +313,3 @@ def _east_of(lon: Tensor, middle: Tensor) -> Tensor:
     """From -180 to 180 degrees."""
     difference = lon - middle
     return difference.sub_((difference / 360).round_(), alpha=360)
-
-
-def _half_sides(footprints: Footprints) -> tuple[Floats, Floats]:
-    """In degrees of latitude, and of longitude."""
-    half = footprints.side_km / _KM_PER_DEGREE / 2
-    return half, np.minimum(half / np.maximum(np.cos(np.radians(footprints.lat)), 0.1), 180)
-
-
-def _samples(footprints: Footprints) -> tuple[Floats, Floats]:
-    """Latitudes and longitudes [footprints, samples], spread evenly, from the centre outwards."""
-    offsets = (np.indices((_SAMPLES_ACROSS, _SAMPLES_ACROSS)).reshape(2, -1) * 2 + 1) / _SAMPLES_ACROSS - 1
-    north, east = offsets[:, np.argsort(np.hypot(*offsets), kind="stable")]
-    half_lat, half_lon = _half_sides(footprints)
-    lat = footprints.lat[:, None] + north * half_lat[:, None]
-    lon = footprints.lon[:, None] + east * half_lon[:, None]
-    return lat.clip(-90, 90), wrap_longitude(lon)

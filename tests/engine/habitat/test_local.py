@@ -1,0 +1,156 @@
+"""Local habitat against facts of geography, and against itself when asked in other ways."""
+
+import numpy as np
+import pytest
+import rasterio
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from rasterio.transform import from_origin
+
+from rangescope import InputError
+from rangescope.geo.footprints import Footprints
+from rangescope.habitat import blocks
+from rangescope.habitat.local import LocalHabitat
+from rangescope.species import Species, SpeciesList
+
+NAMES = (
+    "Pharomachrus mocinno",
+    "Lagopus muta",
+    "Rallus crepitans",
+    "Puffinus puffinus",
+    "Aythya fuligula",
+    "Vulpes vulpes",
+)
+QUETZAL, PTARMIGAN, RAIL, SHEARWATER, DUCK, FOX = range(len(NAMES))
+BIRDS = SpeciesList(Species("", name, name) for name in NAMES)
+TALAMANCA, LA_SELVA = (9.55, -83.8), (10.43, -84.0)
+
+
+@pytest.fixture(scope="module")
+def local():
+    return LocalHabitat(BIRDS)
+
+
+def term(local, bird, *place, week=24, **options):
+    sites = local.measure(Footprints.at(*place, **options))
+    return local.log_odds(sites, torch.tensor([[week]]), torch.tensor([bird])).flatten().numpy()
+
+
+def measured(local, name, *place):
+    return local.measured(local.measure(Footprints.at(*place)), name).numpy()
+
+
+def raster(path, values, crs="EPSG:32617", **options):
+    """Pixels of 100 m around La Selva."""
+    layout = {"width": 200, "height": 200, "count": 1, "dtype": values.dtype, "crs": crs} | options
+    with rasterio.open(path, "w", transform=from_origin(161_500, 1_164_500, 100, 100), **layout) as file:
+        file.write(np.broadcast_to(values, (layout["count"], 200, 200)))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "lat", "lon", "low", "high"),
+    [
+        ("Elevation", 39.74, -104.99, 1450, 1750),  # Denver
+        ("Elevation", -15.8, -69.4, 3600, 4050),  # Lake Titicaca
+        ("Elevation", 52.4, 4.9, -30, 40),  # Amsterdam
+        ("Forest", -4, -66, 99, 101),
+        ("Towns", 51.5, -0.1, 99, 101),
+        ("Bare ground and ice", 23, 12, 99, 101),
+        ("Peak greenness", 23, 12, 0, 0.2),
+        ("Distance to the coast", 41.39, 2.17, 0, 6),  # Barcelona
+        ("Distance to the coast", 40.4, -3.7, 119, 121),  # Madrid
+        ("Distance to fresh water", -1, 33, 0, 1),  # Lake Victoria
+        ("Relief", 46, 7.7, 200, 900),  # Zermatt
+    ],
+)
+def test_what_is_measured_at_known_places(local, name, lat, lon, low, high):
+    assert low <= measured(local, name, lat, lon) <= high
+
+
+def test_birds_keep_to_their_heights_and_shores(local):
+    assert term(local, QUETZAL, *TALAMANCA) - term(local, QUETZAL, *LA_SELVA) > np.log(5)
+    assert term(local, PTARMIGAN, 46.8, 10.8) - term(local, PTARMIGAN, 45.2, 10.8) > np.log(10)
+    assert term(local, PTARMIGAN, 71, -156) > -1  # at sea level in the Arctic
+    assert term(local, RAIL, 31.45, -81.3) - term(local, RAIL, 31.7, -82) > np.log(4)
+
+
+def test_seabirds_at_sea_and_unknown_species_are_left_alone_and_ducks_keep_their_lakes(local):
+    assert term(local, SHEARWATER, 50, -15) == 0 > term(local, QUETZAL, 9, -85)
+    assert term(local, FOX, *TALAMANCA) == 0
+    assert term(local, DUCK, 58.9, 13.3) > -0.3  # the middle of Lake Vänern
+
+
+def test_a_coarse_cell_is_the_mean_of_its_parts_and_its_best_finds_the_peak(local):
+    cell = Footprints.at(10.2, -84.2, 60)
+    lat, lon = cell.points(15)
+    assert measured(local, "Elevation", 10.2, -84.2, 60) == pytest.approx(
+        measured(local, "Elevation", lat, lon).mean(), rel=0.15
+    )
+    fine = term(local, QUETZAL, lat, lon)
+    assert np.median(fine) < term(local, QUETZAL, 10.2, -84.2, 60) < fine.max()
+    assert term(local, QUETZAL, 10.2, -84.2, 60, best=True) > np.quantile(fine, 0.9)
+
+
+def test_a_recorder_never_loses_a_bird_to_land_cover_alone(local):
+    london = 51.5, -0.1, 10
+    assert term(local, RAIL, *london, best=True) > -0.7 > term(local, RAIL, *london)
+
+
+@given(st.floats(-90, 90), st.floats(-180, 180), st.integers(0, FOX), st.sampled_from([0, 5, 12, 50, 400]))
+def test_the_factors_add_up_and_company_changes_nothing(local, lat, lon, bird, side):
+    explained = local.explain(Footprints.at(lat, lon, side), bird)
+    sites = local.measure(Footprints.at([lat, 46.5, -3], [lon, 8, 37], [side, 0, 200]))
+    year = local.log_odds(sites, torch.arange(1, 49)[:, None], torch.arange(len(NAMES))).expand(48, -1, -1)
+    assert_allclose(sum((one.log_odds for one in explained.factors), np.zeros(48)), year[:, 0, bird], atol=1e-4)
+    assert year.max() <= local.highest_log_odds
+
+
+def test_the_explanation_is_in_plain_words(local):
+    explained = local.explain(Footprints.at(*TALAMANCA), QUETZAL)
+    elevation, cover, *_ = explained.factors
+    assert "inside its usual" in elevation.text
+    assert "forest, its main habitat" in cover.text
+    response = explained.response
+    assert np.interp(response.here, response.metres, response.log_odds[0]) == pytest.approx(
+        elevation.log_odds[0], abs=1e-4
+    )
+
+
+def test_a_users_rasters_stand_in_where_they_have_data(tmp_path, local):
+    own = LocalHabitat(
+        BIRDS,
+        elevation=raster(tmp_path / "height.tif", np.int16(2000)),
+        land_cover=raster(tmp_path / "worldcover.tif", np.uint8(50)),
+    )
+    assert own.resolution_km == pytest.approx(0.1)
+    assert measured(own, "Elevation", *LA_SELVA) == pytest.approx(2000)
+    assert measured(own, "Towns", *LA_SELVA) == 100
+    assert term(own, QUETZAL, *TALAMANCA) == term(local, QUETZAL, *TALAMANCA)
+    empty = LocalHabitat(BIRDS, elevation=raster(tmp_path / "empty.tif", np.int16(999), nodata=999))
+    assert measured(empty, "Elevation", *LA_SELVA) == measured(local, "Elevation", *LA_SELVA)
+
+
+@pytest.mark.parametrize(
+    ("option", "values", "layout", "cause"),
+    [
+        ("elevation", np.int16(5), {"crs": None}, "no coordinate system"),
+        ("elevation", np.uint8(5), {"count": 3}, "3 bands"),
+        ("elevation", np.int16(14_000), {}, "no height in metres"),
+        ("land_cover", np.uint8(42), {}, "classes 42"),
+    ],
+)
+def test_a_raster_that_cannot_be_meant_is_refused(tmp_path, option, values, layout, cause):
+    with pytest.raises(InputError, match=cause):
+        LocalHabitat(BIRDS, **{option: raster(tmp_path / "own.tif", values, **layout)})
+
+
+def test_a_raster_larger_than_the_budget_reads_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "_BUDGET_BYTES", 3 * 16 * 16 * 4)
+    values = np.arange(40_000, dtype=np.int32).reshape(200, 200)
+    reader = blocks.BlockReader(raster(tmp_path / "own.tif", values), block=16)
+    for seed in range(3):
+        rows, columns = np.random.default_rng(seed).integers(200, size=(2, 10**seed, 2))
+        assert np.array_equal(reader.read(rows, columns)[..., 0], values[rows, columns])
