@@ -112,7 +112,7 @@ def exploring(window, _):
         QTest.mouseClick(view, LEFT, NONE, QPoint(int(across), int(down)))
 
     def answered():
-        if session.answer and window.sidebar.verdict.chart.curves:
+        if session.answer and window.sidebar.summary.chart.curves:
             window.sidebar.repaint()
             return True
 

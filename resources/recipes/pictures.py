@@ -19,12 +19,12 @@ def main() -> None:
 
     from rangescope_app.window.main_window import MainWindow
     from rangescope_app.window.state import ViewState
-    from rangescope_app.window.storage import Settings
+    from rangescope_app.window.storage import WindowSettings
 
     OUT.mkdir(exist_ok=True)
     app = QApplication([])
     with WorkerProcess() as worker:
-        window = MainWindow(worker, Settings(), None)
+        window = MainWindow(worker, WindowSettings(), None)
 
         def finished(view: ViewState) -> None:
             window.session.store.replace(view)

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from rangescope_app.window.main_window import MainWindow
-from rangescope_app.window.storage import Settings
+from rangescope_app.window.storage import WindowSettings
 from rangescope_app.worker.process import WorkerProcess
 
 PATIENCE_MS = 90_000
@@ -82,7 +82,7 @@ class User:
 @pytest.fixture
 def open_window(qtbot, worker):
     def opened(settings=None, path=None):
-        window = MainWindow(worker, settings or Settings(), path)
+        window = MainWindow(worker, settings or WindowSettings(), path)
         qtbot.addWidget(window)
         window.resize(1280, 720)
         with qtbot.waitActive(window):

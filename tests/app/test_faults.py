@@ -87,7 +87,7 @@ def test_a_read_only_folder(tmp_path):
 
 def test_two_windows_keep_each_others_recent_files(open_window, tmp_path):
     path = tmp_path / "settings.json"
-    storage.write_settings(path, storage.Settings(recent=["theirs.gpkg"]))
+    storage.write_settings(path, storage.WindowSettings(recent=["theirs.gpkg"]))
     user = open_window(path=path)
     user.window.save_view(str(tmp_path / "mine.rangescope"))
     assert storage.read_settings(path)[0].recent == [str(tmp_path / "mine.rangescope"), "theirs.gpkg"]
@@ -121,7 +121,7 @@ def test_switching_models_during_an_export_changes_nothing_in_it(user, tmp_path)
 
 def test_quitting_during_an_export_leaves_nothing_behind(qtbot, tmp_path):
     with WorkerProcess("cpu") as worker:
-        window = MainWindow(worker, storage.Settings(), None)
+        window = MainWindow(worker, storage.WindowSettings(), None)
         qtbot.addWidget(window)
         job, arguments = window._exporting[1], ("export", *SWALLOW, "--out", str(tmp_path / "a.tif"))
         job.ask(RunCommand(ModelRef("starter", 0), arguments))

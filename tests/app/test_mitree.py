@@ -6,7 +6,7 @@ import rasterio
 
 from rangescope.geo.viewport import Camera
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
-from rangescope_app.window.state import Comparison
+from rangescope_app.window.state import MapComparison
 
 
 @pytest.fixture
@@ -35,17 +35,17 @@ def test_a_season_replaces_the_weeks_and_a_click_ranks(user, mitree):
 
 def test_outside_its_coverage_there_is_no_number(user):
     user.click(user.map, user.pixel(53, -100))
-    user.wait(lambda: user.window.sidebar.verdict.title.text() == "Not covered")
+    user.wait(lambda: user.window.sidebar.summary.title.text() == "Not covered")
     assert not user.window.sidebar.ranking.isVisible()
     user.qtbot.mouseMove(user.map, user.pixel(54, -101))
     user.wait(lambda: user.window.status.readout.text().endswith("Not covered"))
 
 
 def test_comparing_with_a_weekly_model(user):
-    user.session.store.update(week=2, comparison=Comparison("starter", "Hylocichla mustelina", difference=True))
+    user.session.store.update(week=2, comparison=MapComparison("starter", "Hylocichla mustelina", difference=True))
     user.wait(lambda: user.session.picture_ready and len(user.map.scene.frames) == 2)
     assert user.map.scene.frames[1].week == 24 and "22–30 Jun" in user.map.scene.caption.notes[-1]
-    user.session.store.update(model="starter", comparison=Comparison("mitree", "Hylocichla mustelina"))
+    user.session.store.update(model="starter", comparison=MapComparison("mitree", "Hylocichla mustelina"))
     second = user.window.maps.views[1]
     user.wait(lambda: "Not covered" in second.scene.caption.message)
     user.session.store.update(week=23)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from rangescope.layers.catalogue import format_value
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.state import ViewState
-from rangescope_app.window.storage import Settings
+from rangescope_app.window.storage import WindowSettings
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 
@@ -31,7 +31,7 @@ def test_search_click_scrub_play_and_export(user, starter, tmp_path):
     assert user.listed()[:8] == [starter.species[index].common_name for index in np.argsort(-expected)[:8]]
     assert len(user.listed()) == (expected >= 0.03).sum()
     year = starter.predict(*user.state.place, np.arange(1, 49))[:, starter.species.index("Wood Thrush")]
-    assert_allclose(window.sidebar.verdict.chart.curves[0].values, year, atol=1e-4)
+    assert_allclose(window.sidebar.summary.chart.curves[0].values, year, atol=1e-4)
 
     slider = window.time.slider
     user.qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=slider.centre_of(15).toPoint())
@@ -69,7 +69,7 @@ def test_search_click_scrub_play_and_export(user, starter, tmp_path):
 
 
 def test_the_march_model_puts_the_blackbird_first_in_chemnitz(open_window, march_path):
-    user = open_window(Settings(view=ViewState(model=str(march_path))))
+    user = open_window(WindowSettings(view=ViewState(model=str(march_path))))
     user.search(user.window.top.place, "50.83 N 12.92 E")
     user.wait(lambda: user.session.answer)
     assert user.window.sidebar.title.text() == "Chemnitz, Saxony, Germany"
@@ -115,20 +115,20 @@ def test_the_calendar_gives_arrivals_and_departures(user, starter):
 
 
 def test_unlikely_not_in_this_model_and_failed_are_told_apart(user, tmp_path):
-    verdict = user.window.sidebar.verdict
+    summary = user.window.sidebar.summary
     user.click_map(51, 13)
-    assert verdict.title.text() == "Barn Swallow: expected"
+    assert summary.title.text() == "Barn Swallow: expected"
     user.search(user.window.top.species, "Emu")
     assert (
-        verdict.title.text() == "Emu: unlikely" and "rank" in verdict.detail.text() and "Best" in verdict.detail.text()
+        summary.title.text() == "Emu: unlikely" and "rank" in summary.detail.text() and "Best" in summary.detail.text()
     )
     user.search(user.window.top.species, "Dodo")
-    user.wait(lambda: verdict.title.text() == "Not in this model")
+    user.wait(lambda: summary.title.text() == "Not in this model")
     assert (
-        "not in this model" in user.map.scene.caption.message and not user.map.scene.frames and not verdict.chart.curves
+        "not in this model" in user.map.scene.caption.message and not user.map.scene.frames and not summary.chart.curves
     )
     user.session.store.update(model=str(tmp_path / "gone.onnx"))
-    user.wait(lambda: verdict.title.text().startswith("Failed"))
+    user.wait(lambda: summary.title.text().startswith("Failed"))
     assert not user.window.sidebar.ranking.isVisible() and "no such file" in user.window.banner.message.text()
 
 
@@ -141,7 +141,7 @@ def test_a_named_area(user, starter):
     answer = starter.within(kenya)
     assert sidebar.title.text() == "Kenya" and user.state.camera.lon == pytest.approx(38, abs=1)
     assert user.listed()[0] == starter.species[answer.mean.ranking(22, 0.03)[0]].common_name
-    assert_allclose(sidebar.verdict.chart.curves[0].values, starter.occupied_area("barswa", kenya), atol=600)
+    assert_allclose(sidebar.summary.chart.curves[0].values, starter.occupied_area("barswa", kenya), atol=600)
     user.choose("measure", "Best place")
     assert len(user.listed()) == len(answer.highest.ranking(22, 0.03)) > len(answer.mean.ranking(22, 0.03))
 
@@ -172,7 +172,7 @@ def test_the_habitat_tab(user, starter):
 
 
 def test_a_model_without_a_habitat_head_offers_the_starter(open_window, plain_path):
-    user = open_window(Settings(view=ViewState(model=str(plain_path), tab="habitat", place=(50, 12))))
+    user = open_window(WindowSettings(view=ViewState(model=str(plain_path), tab="habitat", place=(50, 12))))
     habitat = user.window.sidebar.habitat
     user.wait(habitat.offer.isVisible)
     assert "has no habitat head" in habitat.words.text()

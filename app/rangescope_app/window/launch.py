@@ -43,7 +43,7 @@ def run(
     app = QApplication(["rangescope"])
     app.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
     path = None if screenshot else storage.settings_path()
-    settings, warning = storage.read_settings(path) if path else (storage.Settings(), None)
+    settings, warning = storage.read_settings(path) if path else (storage.WindowSettings(), None)
     settings.view = _changed(storage.read_view(saved_view) if saved_view else settings.view, changes)
     window = MainWindow(worker, settings, path)
     if warning:

@@ -11,7 +11,7 @@ from rangescope.errors import RangescopeError
 from rangescope.models.registry import catalogue
 from rangescope_app.window import storage, theme
 from rangescope_app.window.actions import Actions
-from rangescope_app.window.commands import Commands
+from rangescope_app.window.menus import Menus
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS
 from rangescope_app.window.dialogs.models import ModelsDialog
@@ -26,7 +26,7 @@ from rangescope_app.window.panels.sidebar import Sidebar
 from rangescope_app.window.panels.status import StatusBar
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import Store, Watch
+from rangescope_app.window.state import Store, ChangeDetector
 from rangescope_app.window.widgets import button
 from rangescope_app.worker.messages import Failure
 from rangescope_app.worker.process import WorkerProcess
@@ -40,11 +40,11 @@ _DRAWING_HELP = "Click the corners of an area. Double-click or press Enter to fi
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, worker: WorkerProcess, settings: storage.Settings, settings_path: Path | None) -> None:
+    def __init__(self, worker: WorkerProcess, settings: storage.WindowSettings, settings_path: Path | None) -> None:
         """Settings are written to `settings_path` on closing, unless it is None."""
         theme.install_style()
         super().__init__()
-        self.settings_path, self._theme_watch, self._commands_watch = settings_path, Watch(), Watch()
+        self.settings_path, self._theme_watch, self._commands_watch = settings_path, ChangeDetector(), ChangeDetector()
         jobs, store = Jobs(worker), Store(settings.view)
         for owned in (jobs, store):
             owned.setParent(self)
@@ -145,7 +145,7 @@ class MainWindow(QMainWindow):
         self.maps.basemaps.close()
 
     def _lay_out(self) -> None:
-        commands = Commands(self)
+        commands = Menus(self)
         for menu in commands.menu_bar():
             self.menuBar().addMenu(self.commands.build(menu))
         self.sidebar.measure.setMenu(self.commands.menus["measure"])
@@ -220,7 +220,7 @@ class MainWindow(QMainWindow):
         if self.settings_path:
             try:
                 state, recent = self.session.state, self.opener.recent
-                settings = storage.Settings(view=state, recent=recent, official_model_mentioned=self._mentioned)
+                settings = storage.WindowSettings(view=state, recent=recent, official_model_mentioned=self._mentioned)
                 storage.write_settings(self.settings_path, settings)
             except OSError as error:
                 self.banner.tell(f"The settings could not be saved. {error}")

@@ -12,9 +12,9 @@ from rangescope.layers.catalogue import KINDS, NOT_COVERED, Layer
 from rangescope.models.card import ModelInfo
 from rangescope.models.registry.catalogue import path_of
 from rangescope.species import Species
-from rangescope_app.window.feed import Feed
+from rangescope_app.window.map_frames import MapFrames
 from rangescope_app.window.jobs import Jobs, Query
-from rangescope_app.window.state import Store, ViewState, Watch
+from rangescope_app.window.state import Store, ViewState, ChangeDetector
 from rangescope_app.worker import messages as m
 
 _STILL_MS = 80  # without a pan or zoom, before the other weeks start
@@ -40,8 +40,8 @@ class Side(QObject):
         self.opening: Query[m.OpenedModel] = Query(jobs, f"{name} model")
         self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
         self.range_core: Query[RangeCore] = Query(jobs, f"{name} range_core")
-        self.feed = Feed(jobs, name)
-        for part in (self.opening, self.finding, self.range_core, self.feed):
+        self.frames = MapFrames(jobs, name)
+        for part in (self.opening, self.finding, self.range_core, self.frames):
             part.changed.connect(self.changed)
 
     @property
@@ -100,7 +100,7 @@ class Session(QObject):
         self._map_size = 900, 700
         self._playing = self._dragging = self._closed = False
         self._still, self._rest = self._timer(_STILL_MS), self._timer(_REST_MS)
-        self._view_watch, self._picture_watch = Watch(), Watch()
+        self._view_watch, self._picture_watch = ChangeDetector(), ChangeDetector()
         self.viewport = Viewport(store.state.camera, *self._map_size)
         sources = self.place, self.habitat, self.area, self.in_area, self.occupancy, self.records, self._warm_up
         for source in (store, *self.sides, self.inputs, *sources):
@@ -158,13 +158,13 @@ class Session(QObject):
 
     @property
     def picture_ready(self) -> bool:
-        return all(side.feed.ready or side.problem for side in self.active_sides)
+        return all(side.frames.ready or side.problem for side in self.active_sides)
 
     @property
     def idle(self) -> bool:
         return not (self.jobs.busy or self._still.isActive() or self._rest.isActive())
 
-    def why_no_story(self, story: Query[Any]) -> str | None:
+    def why_no_explanation(self, story: Query[Any]) -> str | None:
         """Why the Habitat or Inputs tab is empty, if that needs saying."""
         if failure := story.failure or self.main.opening.failure:
             return f"Failed: {failure.message}"
@@ -176,7 +176,7 @@ class Session(QObject):
 
     def ready_weeks(self) -> frozenset[int]:
         ready = [
-            side.feed.ready_weeks() for side in self.active_sides if side.subject and side.subject.layer.kind.weekly
+            side.frames.ready_weeks() for side in self.active_sides if side.subject and side.subject.layer.kind.weekly
         ]
         return frozenset.intersection(*ready) if ready else frozenset()
 
@@ -244,7 +244,7 @@ class Session(QObject):
         for side in self.sides:
             # A layer of the whole year costs 48 weeks, too much to compute four times over.
             one_week = bool(side.subject and side.info and (side.subject.layer.kind.weekly or side.info.season))
-            side.feed.show(side.subject, self.viewport, self.map_week, moving=moving, resting=resting and one_week)
+            side.frames.show(side.subject, self.viewport, self.map_week, moving=moving, resting=resting and one_week)
 
     def _timer(self, milliseconds: int) -> QTimer:
         timer = QTimer(self, singleShot=True, interval=milliseconds)

@@ -17,7 +17,7 @@ from rangescope_app.worker.messages import AreaRef
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class Comparison(Struct, frozen=True):
+class MapComparison(Struct, frozen=True):
     model: str
     species: str
     difference: bool = False
@@ -35,7 +35,7 @@ class ViewState(Struct, frozen=True, kw_only=True):
     place: tuple[float, float] | None = None
     area: AreaRef | None = None  # asked about instead of `place`
     area_measure: Literal["mean", "highest"] = "mean"
-    comparison: Comparison | None = None
+    comparison: MapComparison | None = None
     records: str | None = None
     theme: Literal["light", "dark"] = "light"
     backdrop: Literal["plain", "relief", "satellite"] = "plain"
@@ -76,7 +76,7 @@ class Store(QObject):
             self.changed.emit()
 
 
-class Watch:
+class ChangeDetector:
     """Tells whether what a widget depends on has changed since it last asked. Arrays are compared by identity."""
 
     def __init__(self) -> None:

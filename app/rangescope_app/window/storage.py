@@ -26,7 +26,7 @@ class _SavedView(_Versioned):
     view: ViewState
 
 
-class Settings(Struct):
+class WindowSettings(Struct):
     version: int = FORMAT_VERSION
     view: ViewState = ViewState()
     recent: list[str] = msgspec.field(default_factory=list)
@@ -48,22 +48,22 @@ def write_view(path: Path, state: ViewState) -> None:
     _write(path, _SavedView(FORMAT_VERSION, state))
 
 
-def read_settings(path: Path) -> tuple[Settings, str | None]:
+def read_settings(path: Path) -> tuple[WindowSettings, str | None]:
     """The settings, and a message if they were unusable. Such a file is set aside, never written over."""
     if not path.exists():
-        return Settings(), None
+        return WindowSettings(), None
     try:
-        return _read(path, Settings), None
+        return _read(path, WindowSettings), None
     except InputError as error:
         kept = path.with_name(f"{path.stem}-unreadable-{time.time_ns()}.json")
         try:
             path.replace(kept)
         except OSError:
-            return Settings(), f"{error} The defaults are in use."
-        return Settings(), f"{error} The defaults are in use, and the file is kept as {kept}."
+            return WindowSettings(), f"{error} The defaults are in use."
+        return WindowSettings(), f"{error} The defaults are in use, and the file is kept as {kept}."
 
 
-def write_settings(path: Path, settings: Settings) -> None:
+def write_settings(path: Path, settings: WindowSettings) -> None:
     """The recent files of another copy of the window, which may have written meanwhile, are kept after ours."""
     path.parent.mkdir(parents=True, exist_ok=True)
     recent = list(dict.fromkeys([*settings.recent, *read_settings(path)[0].recent]))[:RECENT_FILES]

@@ -1,1 +1,1 @@
-"""The map: its basemap, its data, and its furniture."""
+"""The map: its basemap, its data, and its captions."""

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.frames import Frame
-from rangescope_app.window.feed import CELL
-from rangescope_app.window.map import furniture, marks
+from rangescope_app.window.map_frames import CELL
+from rangescope_app.window.map import captions, marks
 from rangescope_app.window.map.basemap import Basemap, BasemapRenderer, BasemapSpec
 from rangescope_app.window.map.colours import coloured
 from rangescope_app.window.map.scene import Caption, Scene, scene_for
 from rangescope_app.window.session import Session, Side
-from rangescope_app.window.state import Watch
+from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES
 
 
@@ -27,9 +27,9 @@ class MapCanvas(QWidget):
         self.session, self._side, self._basemaps = session, side, basemaps
         self.scene = Scene(Caption())
         self.frame: Frame | None = None  # as last painted
-        self._image, self._contour, self._overlay, self._furniture = QImage(), QPainterPath(), QImage(), QImage()
+        self._image, self._contour, self._overlay, self._captions = QImage(), QPainterPath(), QImage(), QImage()
         self._coverage: QPainterPath | None = None
-        self._needs_paint, self._image_watch, self._overlay_watch, self._furniture_watch = (Watch() for _ in range(4))
+        self._needs_paint, self._image_watch, self._overlay_watch, self._captions_watch = (ChangeDetector() for _ in range(4))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         session.changed.connect(self._on_change)
         basemaps.changed.connect(self.update)
@@ -60,8 +60,8 @@ class MapCanvas(QWidget):
                 if visible:
                     marks.draw_pin(painter, QPointF(float(across), float(down)))
             self.draw_tools(painter, basemap.spec)
-            self._refresh_furniture(basemap.spec)
-            painter.drawImage(0, 0, self._furniture)
+            self._refresh_captions(basemap.spec)
+            painter.drawImage(0, 0, self._captions)
         self.painted.emit()
 
     def draw_tools(self, painter: QPainter, spec: BasemapSpec) -> None:
@@ -141,20 +141,20 @@ class MapCanvas(QWidget):
             if records:
                 marks.draw_dots(painter, viewport, records.lat, records.lon, 2, ink)
 
-    def _refresh_furniture(self, spec: BasemapSpec) -> None:
+    def _refresh_captions(self, spec: BasemapSpec) -> None:
         viewport, caption, theme = self.viewport, self.scene.caption, spec.theme
-        if not self._furniture_watch.changed(viewport, self.size(), self.devicePixelRatioF(), caption, theme, spec.ink):
+        if not self._captions_watch.changed(viewport, self.size(), self.devicePixelRatioF(), caption, theme, spec.ink):
             return
-        self._furniture = self._cleared(self._furniture)
-        with QPainter(self._furniture) as painter:
+        self._captions = self._cleared(self._captions)
+        with QPainter(self._captions) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if caption.title:
-                furniture.draw_title(painter, self.width(), caption.title, caption.subtitle, caption.italic, theme)
+                captions.draw_title(painter, self.width(), caption.title, caption.subtitle, caption.italic, theme)
             if caption.scale:
-                furniture.draw_legend(painter, self.height(), caption.scale, list(caption.notes), theme, spec.ink)
-            furniture.draw_scale_bar(painter, viewport, caption.credit, theme)
+                captions.draw_legend(painter, self.height(), caption.scale, list(caption.notes), theme, spec.ink)
+            captions.draw_scale_bar(painter, viewport, caption.credit, theme)
             if caption.message:
-                furniture.draw_message(painter, QRectF(self.rect()), caption.message, theme)
+                captions.draw_message(painter, QRectF(self.rect()), caption.message, theme)
 
     def _cleared(self, image: QImage) -> QImage:
         ratio = self.devicePixelRatioF()

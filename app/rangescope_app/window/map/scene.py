@@ -52,7 +52,7 @@ def scene_for(session: Session, side: Side) -> Scene:
         notes.append(f"The weekly model shows {week_span(session.map_week)}")
     if side is session.main and session.records.result:
         notes.append("Dots: your records" + ("; the small ones are of other weeks" if session.week else ""))
-    frames = tuple(frame for one in sides if (frame := one.feed.frame))
+    frames = tuple(frame for one in sides if (frame := one.frames.frame))
     return Scene(
         Caption(title, subtitle, italic, credit, "", tuple(notes), scale),
         frames if len(frames) == len(sides) else (),
@@ -72,7 +72,7 @@ def own_ceiling(session: Session, side: Side) -> float | None:
 
 
 def _message(side: Side) -> str:
-    if failure := side.feed.failure or side.range_core.failure:
+    if failure := side.frames.failure or side.range_core.failure:
         return f"This map could not be computed. {failure.message}"
     return side.problem or ("" if side.info else "Opening the model…")
 

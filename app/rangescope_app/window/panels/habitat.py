@@ -13,7 +13,7 @@ from rangescope.weeks import week_label
 from rangescope_app.window.painting import CENTRE, RIGHT, draw_text, fill_rounded
 from rangescope_app.window.panels.chart import Curve, YearChart
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import Watch
+from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES, Theme, colour, font
 from rangescope_app.window.widgets import keep_keys, label, row, tip
 
@@ -24,7 +24,7 @@ _MARGIN = 14
 class HabitatPanel(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._watch = session, Watch()
+        self._session, self._watch = session, ChangeDetector()
         self.title, self.words = label(bold=True), label(size=13, muted=True, wrap=True)
         self.offer = QPushButton("Switch to the starter model")
         keep_keys(self.offer, Qt.Key.Key_Space)
@@ -76,7 +76,7 @@ class HabitatPanel(QScrollArea):
         if info and not info.has_habitat_head:
             return f"{info.card.name} {NO_HABITAT_HEAD}"
         hint = "Click one place on the map to see how much habitat shapes its prediction."
-        return session.why_no_story(session.habitat) or hint
+        return session.why_no_explanation(session.habitat) or hint
 
     def _use_starter(self) -> None:
         self._session.store.update(model=STARTER)

@@ -8,14 +8,14 @@ from rangescope.exports.tables import as_delimited
 from rangescope.geo.sphere import format_coordinates
 from rangescope.layers.catalogue import NOT_COVERED
 from rangescope_app.window.panels.habitat import HabitatPanel
-from rangescope_app.window.panels.inputs import InputsPanel
+from rangescope_app.window.panels.raster_inputs import RasterInputsPanel
 from rangescope_app.window.panels.species_rows import Listing
 from rangescope_app.window.panels.species_table import SpeciesTable
 from rangescope_app.window.panels.threshold import ThresholdControl
-from rangescope_app.window.panels.verdict import Verdict
+from rangescope_app.window.panels.species_summary import SpeciesSummary
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import Watch
+from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES
 from rangescope_app.window.widgets import MenuButton, keep_keys, label, row, tip
 
@@ -36,11 +36,11 @@ class Sidebar(QWidget):
         self.threshold = ThresholdControl(session.store)
         self.ranking = SpeciesTable("Ranking", ("rank", "species", "value", "year", "gate"))
         self.calendar = SpeciesTable("Calendar", ("species", "bars", "stay"))
-        self.habitat, self.inputs, self.verdict = HabitatPanel(session), InputsPanel(session), Verdict(session)
+        self.habitat, self.inputs, self.summary = HabitatPanel(session), RasterInputsPanel(session), SpeciesSummary(session)
         self.hint, self._pages = label(muted=True, wrap=True), QStackedWidget()
-        self._footer = row((self.verdict, 1), name="footer")
+        self._footer = row((self.summary, 1), name="footer")
         self._lay_out()
-        self._watch, self._week_watch, self._rows_watch, self._answer_watch = Watch(), Watch(), Watch(), Watch()
+        self._watch, self._week_watch, self._rows_watch, self._answer_watch = ChangeDetector(), ChangeDetector(), ChangeDetector(), ChangeDetector()
         self._pause = QTimer(self, singleShot=True, interval=_WEEK_REFRESH_MS)
         self._pause.timeout.connect(self._on_change)
         session.changed.connect(self._on_change)
@@ -48,7 +48,7 @@ class Sidebar(QWidget):
         self.tabs.currentChanged.connect(self._choose_tab)
         for table in (self.ranking, self.calendar):
             table.species_chosen.connect(self._choose_species)
-        for chart in (self.verdict.chart, self.habitat.chart):
+        for chart in (self.summary.chart, self.habitat.chart):
             chart.week_chosen.connect(playback.go_to)
 
     @property
@@ -103,7 +103,7 @@ class Sidebar(QWidget):
 
     def _on_change(self) -> None:
         session, state, main = self._session, self._session.state, self._session.main
-        for chart in (self.verdict.chart, self.habitat.chart):
+        for chart in (self.summary.chart, self.habitat.chart):
             chart.mark(session.week)
         queries = (
             session.place,
@@ -155,7 +155,7 @@ class Sidebar(QWidget):
         inspector = self.inputs if session.season else self.habitat
         self._pages.setCurrentWidget(inspector if state.tab == "habitat" else table if answer else self.hint)
         self._footer.setVisible(asked and state.tab != "habitat")
-        (inspector if state.tab == "habitat" else self.verdict).refresh()
+        (inspector if state.tab == "habitat" else self.summary).refresh()
 
     def _show_heading(self, listing: Listing | None) -> None:
         session, state = self._session, self._session.state

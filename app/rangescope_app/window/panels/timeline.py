@@ -8,7 +8,7 @@ from rangescope.weeks import ALL_WEEKS, MONTHS, SEASONS, WEEKS, week_label
 from rangescope_app.window.painting import CENTRE, draw_text, pen
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import Watch
+from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES, colour, font
 from rangescope_app.window.widgets import tip
 
@@ -18,7 +18,7 @@ _INSET, _TRACK_Y = 6, 13
 class WeekSlider(QSlider):
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._session, self._playback, self._watch = session, playback, Watch()
+        self._session, self._playback, self._watch = session, playback, ChangeDetector()
         self.setRange(1, WEEKS)
         self.setPageStep(4)
         self.setMinimumSize(300, 42)

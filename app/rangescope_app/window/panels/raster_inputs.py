@@ -18,7 +18,7 @@ _ROW, _CHIP = 21, 126
 _TITLES = {"image": "Image", "soil": "Soil or ground", "climate": "Climate", "ecoregion": "Ecoregion"}
 
 
-class InputsPanel(QScrollArea):
+class RasterInputsPanel(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -43,7 +43,7 @@ class InputsPanel(QScrollArea):
         else:
             self.title.setText("The model's inputs")
             self.words.setText(
-                session.why_no_story(session.inputs) or "Click one place on the map to see what it reads."
+                session.why_no_explanation(session.inputs) or "Click one place on the map to see what it reads."
             )
 
 

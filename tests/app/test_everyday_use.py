@@ -13,7 +13,7 @@ from rangescope import InputError
 from rangescope.geo.viewport import Camera
 from rangescope_app.window import storage
 from rangescope_app.window.jobs import Query
-from rangescope_app.window.state import Comparison, ViewState
+from rangescope_app.window.state import MapComparison, ViewState
 from rangescope_app.worker.messages import AreaRef, AskHabitat
 
 Key = Qt.Key
@@ -29,7 +29,7 @@ VERSION_1 = """{"version": 1, "view": {
 VERSION_1_STATE = ViewState(
     species="Limosa lapponica", layer="corrected", week=35, threshold=0.1, camera=Camera("globe", 10, -175, 72, -175),
     place=(60, -165), area=AreaRef("", ((1, 2), (3, 4), (1, 5))), area_measure="highest",
-    comparison=Comparison("starter", "Limosa limosa", True), records="birds.csv", theme="dark", backdrop="relief",
+    comparison=MapComparison("starter", "Limosa limosa", True), records="birds.csv", theme="dark", backdrop="relief",
     colour_map="viridis", opacity=0.7, species_scale=True, outline=True, labels=False, mask="none", language="de",
     tab="calendar", speed=16, loop=False,
 )  # fmt: skip
@@ -65,7 +65,7 @@ def test_bad_views_name_the_cause(tmp_path, old, new, cause):
 def test_corrupt_settings_are_set_aside(tmp_path):
     (tmp_path / "settings.json").write_text("{oops")
     settings, warning = storage.read_settings(tmp_path / "settings.json")
-    assert settings == storage.Settings() and "kept as" in warning
+    assert settings == storage.WindowSettings() and "kept as" in warning
     assert [path.read_text() for path in tmp_path.iterdir()] == ["{oops"]
 
 

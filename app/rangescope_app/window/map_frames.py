@@ -9,7 +9,7 @@ from rangescope.geo.viewport import Viewport
 from rangescope.layers.frames import Frame
 from rangescope.weeks import ALL_WEEKS
 from rangescope_app.window.jobs import Jobs, Query
-from rangescope_app.window.state import Watch
+from rangescope_app.window.state import ChangeDetector
 from rangescope_app.worker.messages import Failure, FinerFrame, OtherWeeks, Subject, VisibleFrame
 
 # A cell's side in pixels
@@ -19,7 +19,7 @@ _PREVIEW_CELL, _YEAR_PREVIEW_CELL = 8, 16
 _lattice = lru_cache(16)(Viewport.lattice)
 
 
-class Feed(QObject):
+class MapFrames(QObject):
     changed = Signal()
 
     def __init__(self, jobs: Jobs, name: str) -> None:
@@ -29,7 +29,7 @@ class Feed(QObject):
         self._shown: Frame | None = None
         self._lattice: Lattice | None = None
         self._week: int | None = None
-        self._year_asked = Watch()
+        self._year_asked = ChangeDetector()
         self._queries: list[Query[Frame]] = [Query(jobs, f"{name} {part}") for part in ("visible", "finer", "year")]
         self._visible, self._finer, self._year = self._queries
         for query in (self._visible, self._year):

@@ -14,7 +14,7 @@ from rangescope_app.window.actions import Command, Entry, Menu
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS
 from rangescope_app.window.panels.bars import COMPARISON_MODES, model_title
 from rangescope_app.window.panels.sidebar import MEASURES, TABS
-from rangescope_app.window.state import Comparison, ViewState
+from rangescope_app.window.state import MapComparison, ViewState
 from rangescope_app.window.widgets import menu_text
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _SPEEDS = (2, 4, 8, 16, 30, 60)
 _MASKS = {"auto": "Hide it, except for seabirds", "land": "Always hide it", "none": "Always show it"}
 
 
-class Commands:
+class Menus:
     def __init__(self, window: "MainWindow") -> None:
         self._window, self._session, self._store = window, window.session, window.session.store
 
@@ -218,9 +218,9 @@ class Commands:
         for difference, title in COMPARISON_MODES.items():
             yield self._choice(title, "comparison", self._comparison(difference=difference))
 
-    def _comparison(self, **changes: object) -> Comparison:
+    def _comparison(self, **changes: object) -> MapComparison:
         state = self._state
-        return msgspec.structs.replace(state.comparison or Comparison(state.model, state.species), **changes)
+        return msgspec.structs.replace(state.comparison or MapComparison(state.model, state.species), **changes)
 
     def _recent(self) -> Iterator[Entry]:
         opener = self._window.opener

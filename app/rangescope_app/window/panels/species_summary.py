@@ -7,15 +7,15 @@ from rangescope.layers.catalogue import NOT_COVERED, format_value
 from rangescope.weeks import week_span
 from rangescope_app.window.panels.chart import Curve, YearChart
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import Watch
+from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES
 from rangescope_app.window.widgets import label
 
 
-class Verdict(QWidget):
+class SpeciesSummary(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._watch = session, Watch()
+        self._session, self._watch = session, ChangeDetector()
         self.title, self.detail = label(bold=True), label(size=13, muted=True, wrap=True)
         self.detail.setFixedHeight(36)
         self.chart = YearChart("The chosen species through the year", 112)
