@@ -74,7 +74,7 @@ def test_the_last_view_and_recent_files_return(open_window, tmp_path):
     user = open_window(path=path)
     user.wait_for_map()
     user.press(Key.Key_G)
-    user.window.save_view(str(tmp_path / "a&b.rangescope"))
+    user.window.dialogs.save_view(str(tmp_path / "a&b.rangescope"))
     user.press(Key.Key_Right)
     user.window.close()
     again = open_window(storage.read_settings(path)[0])
@@ -123,7 +123,7 @@ def test_names_in_another_language(user):
     user.session.store.update(language="de")
     user.search(user.window.top.species, "mauersegler")
     user.wait_for_map()
-    assert (user.map.scene.caption.title, user.map.scene.caption.subtitle) == ("Mauersegler", "Apus apus")
+    assert (user.map.scene.caption.title, user.map.scene.caption.heading.subtitle) == ("Mauersegler", "Apus apus")
 
 
 def test_dropped_records_follow_the_week(user, tmp_path):

@@ -89,7 +89,7 @@ def test_two_windows_keep_each_others_recent_files(open_window, tmp_path):
     path = tmp_path / "settings.json"
     storage.write_settings(path, storage.WindowSettings(recent=["theirs.gpkg"]))
     user = open_window(path=path)
-    user.window.save_view(str(tmp_path / "mine.rangescope"))
+    user.window.dialogs.save_view(str(tmp_path / "mine.rangescope"))
     assert storage.read_settings(path)[0].recent == [str(tmp_path / "mine.rangescope"), "theirs.gpkg"]
 
 
@@ -97,7 +97,7 @@ def test_decimal_commas_in_the_window(user, tmp_path):
     QLocale.setDefault(QLocale("de_DE"))
     try:
         user.search(user.window.top.place, "50,83 12,92")
-        user.window.export("BirdNET species list")
+        user.window.dialogs.export("BirdNET species list")
         dialog = user.window.findChild(ExportDialog)
         user.fill_in(dialog.form.fields["threshold"].line, "0,1")
     finally:
@@ -106,7 +106,7 @@ def test_decimal_commas_in_the_window(user, tmp_path):
 
 
 def test_switching_models_during_an_export_changes_nothing_in_it(user, tmp_path):
-    user.window.export()
+    user.window.dialogs.export()
     dialog = user.window.findChild(ExportDialog)
     user.fill_in(dialog.form.fields["resolution"].line, "2")
     user.fill_in(dialog.path, str(tmp_path / "a.tif"))
@@ -114,7 +114,7 @@ def test_switching_models_during_an_export_changes_nothing_in_it(user, tmp_path)
     user.wait(lambda: dialog.job.result)
     user.session.store.update(model="mitree")
     assert dialog.form.arguments(dialog.output)[0] == "export"  # while no model is open
-    user.wait(lambda: not dialog.job.busy and user.session.season)
+    user.wait(lambda: not dialog.job.busy and user.session.periods.season)
     with rasterio.open(tmp_path / "a.tif") as raster:
         assert raster.tags()["MODEL"] == "Rangescope starter" and raster.count == 48
 
@@ -123,7 +123,7 @@ def test_quitting_during_an_export_leaves_nothing_behind(qtbot, tmp_path):
     with WorkerProcess("cpu") as worker:
         window = MainWindow(worker, storage.WindowSettings(), None)
         qtbot.addWidget(window)
-        job, arguments = window._exporting[1], ("export", *SWALLOW, "--out", str(tmp_path / "a.tif"))
+        job, arguments = window.dialogs.export_job, ("export", *SWALLOW, "--out", str(tmp_path / "a.tif"))
         job.ask(RunCommand(ModelRef("starter", 0), arguments))
         qtbot.waitUntil(lambda: bool(job.result), timeout=60_000)
         assert any(tmp_path.iterdir())

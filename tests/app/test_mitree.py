@@ -13,7 +13,7 @@ from rangescope_app.window.state import MapComparison
 def user(user):
     user.session.store.update(species="Hylocichla mustelina", camera=Camera(lat=42, lon=-92, zoom=78, meridian=-92))
     user.choose("model", "MiTREE")
-    user.wait(lambda: user.session.season)
+    user.wait(lambda: user.session.periods.season)
     user.wait_for_map()
     return user
 
@@ -53,7 +53,7 @@ def test_comparing_with_a_weekly_model(user):
 
 
 def test_exporting_the_season(user, tmp_path):
-    user.window.export()
+    user.window.dialogs.export()
     dialog = user.window.findChild(ExportDialog)
     dialog.path.setText(str(tmp_path / "thrush.tif"))
     dialog.form.fields["resolution"].text = "2"

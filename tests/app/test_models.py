@@ -14,7 +14,7 @@ def models(*arguments, answer=None):
 
 
 def opened(user):
-    user.window.show_models(NAME)
+    user.window.dialogs.show_models(NAME)
     return user.window.findChild(ModelsDialog)
 
 
@@ -75,7 +75,7 @@ def test_switching_models_during_a_download(user, releases):
     user.click(dialog.use)
     user.wait(lambda: dialog.job.result)
     user.session.store.update(model="mitree")
-    user.wait(lambda: user.session.season)
+    user.wait(lambda: user.session.periods.season)
     releases.may_finish.set()
     user.wait(lambda: user.state.model == NAME)
     assert listing.entry(NAME).status == "downloaded"

@@ -15,6 +15,8 @@ from rangescope_app.window.widgets import tip
 
 @dataclass(frozen=True)
 class Command:
+    """A menu item."""
+
     title: str
     run: Callable[[], object]
     shortcut: str = ""  # alternatives are separated by "; "
@@ -40,12 +42,14 @@ Entry = Command | Menu | None
 
 
 class Actions(QObject):
+    """The window's actions and menus. Those with a name can be looked up, to put on a button."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
         self.named: dict[str, QAction] = {}
         self.menus: dict[str, QMenu] = {}
-        self._standing: list[tuple[Command, QAction]] = []
+        self._permanent: list[tuple[Command, QAction]] = []
 
     def build(self, description: Menu, parent: QWidget | None = None) -> QMenu:
         menu = QMenu(description.title, parent or self._window)
@@ -55,20 +59,20 @@ class Actions(QObject):
         if callable(description.entries):
             menu.aboutToShow.connect(partial(self._refill, menu, description.entries))
         else:
-            self._standing += self._fill(menu, description.entries)
+            self._permanent += self._fill(menu, description.entries)
             # Shortcuts then work whether or not the menu is in a menu bar.
             self._window.addActions([action for action in menu.actions() if not action.shortcut().isEmpty()])
         return menu
 
     def refresh(self) -> None:
-        for command, action in self._standing:
+        for command, action in self._permanent:
             _synchronise(command, action)
 
     def colour_icons(self, theme: Theme) -> None:
-        for command, action in self._standing:
+        for command, action in self._permanent:
             if command.icon:
-                icons = {"on": command.checked_icon or command.icon, "color": theme.text, "color_on": theme.accent}
-                action.setIcon(qtawesome.icon(command.icon, **icons))
+                checked_icon = command.checked_icon or command.icon
+                action.setIcon(qtawesome.icon(command.icon, on=checked_icon, color=theme.text, color_on=theme.accent))
 
     def _refill(self, menu: QMenu, entries: Callable[[], Iterable[Entry]]) -> None:
         for submenu in menu.findChildren(QMenu):

@@ -15,6 +15,8 @@ _WORKER_LOST = "The process that runs the models stopped, perhaps for lack of me
 
 
 class Jobs(QObject):
+    """Sends each query's request to the worker, and hands it the replies. It restarts a worker that has stopped."""
+
     failed = Signal(object, object)  # the query, and its Failure
     _received = Signal(object)
     _lost = Signal()
@@ -24,7 +26,8 @@ class Jobs(QObject):
 
     def __init__(self, worker: WorkerProcess) -> None:
         super().__init__()
-        self._worker, self._closing = worker, threading.Event()
+        self._worker = worker
+        self._closing = threading.Event()
         self._queries: dict[str, Query[Any]] = {}
         self._received.connect(self._on_received)
         self._lost.connect(self._on_lost)
@@ -82,14 +85,19 @@ class Jobs(QObject):
 
 
 class Query(QObject, Generic[T]):
-    """One standing question. Asking the same again does nothing; asking another drops the old answer at once."""
+    """A question to the worker, with its latest answer.
+
+    Asking the same again does nothing; asking another drops the old answer at once.
+    """
 
     answered = Signal(object)  # each reply
     changed = Signal()  # after each reply, and at the end
 
     def __init__(self, jobs: Jobs, channel: str) -> None:
         super().__init__(jobs)
-        self._jobs, self.channel, self.ticket = jobs, channel, -1
+        self._jobs = jobs
+        self.channel = channel
+        self.ticket = -1
         self.request: Request | None = None
         self.result: T | None = None
         self.failure: Failure | None = None
@@ -97,12 +105,17 @@ class Query(QObject, Generic[T]):
 
     def ask(self, request: Request | None) -> None:
         if request != self.request:
-            self.request, self.result, self.failure, self.busy = request, None, None, request is not None
+            self.request = request
+            self.result = None
+            self.failure = None
+            self.busy = request is not None
             self.ticket = self._jobs.send(self)
 
     def receive(self, content: Any) -> None:
         if isinstance(content, Failure):
-            self.busy, self.result, self.failure = False, None, content
+            self.busy = False
+            self.result = None
+            self.failure = content
             self._jobs.failed.emit(self, content)
         elif isinstance(content, Done):
             self.busy = False

@@ -15,6 +15,7 @@ from rangescope.layers.catalogue import KINDS
 from rangescope.models.registry.catalogue import STARTER, is_name
 from rangescope_app.window.requirements import check_qt
 from rangescope_app.worker.process import WorkerProcess
+from rangescope_app.worker.messages import unexpected_fault
 from rangescope_resources import FOLDER
 
 if TYPE_CHECKING:
@@ -42,16 +43,19 @@ def run(
     sys.setswitchinterval(0.001)
     app = QApplication(["rangescope"])
     app.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
-    path = None if screenshot else storage.settings_path()
-    settings, warning = storage.read_settings(path) if path else (storage.WindowSettings(), None)
-    settings.view = _changed(storage.read_view(saved_view) if saved_view else settings.view, changes)
-    window = MainWindow(worker, settings, path)
-    if warning:
-        window.banner.tell(warning)
-    elif path:
+    settings_path = None if screenshot else storage.settings_path()
+    settings, notes = storage.read_settings(settings_path) if settings_path else (storage.WindowSettings(), [])
+    if saved_view:
+        settings.view, notes_on_view = storage.read_view(saved_view)
+        notes += notes_on_view
+    settings.view = _changed(settings.view, changes)
+    window = MainWindow(worker, settings, settings_path)
+    if notes:
+        window.banner.note(" ".join(notes))
+    elif settings_path:
         window.mention_the_official_model()
     sys.excepthook = lambda _, error, __: window.banner.tell(
-        f"Something went wrong inside Rangescope: {error!r}", "".join(traceback.format_exception(error))
+        unexpected_fault(error), "".join(traceback.format_exception(error))
     )
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.close())
@@ -81,40 +85,56 @@ def _wait(window: "MainWindow", done: Callable[[], bool]) -> None:
 
 
 def _check_start(window: "MainWindow", changes: dict[str, Any]) -> None:
-    """What the user typed must work. A model that only the last view named may have gone, and gives way."""
+    """What the user typed must work. A model or raster that only the last view named may have gone, and gives way."""
+    from rangescope_app.window.state import RANGE_LAYER
+
     main = window.session.main
-    blamed = "model" if main.opening.failure else "species" if main.species is None else "layer"
-    if main.problem and blamed in changes:
+    if main.opening.failure:
+        at_fault = {"model", "local_habitat", "elevation_raster", "land_cover_raster"}
+    elif main.species is None:
+        at_fault = {"species"}
+    else:
+        at_fault = {"layer"}
+    if main.problem and at_fault & changes.keys():
         window.settings_path = None  # or the mistake would come back at the next launch
         raise InputError(main.problem)
     if main.info and main.species is None and "model" in changes:
         window.session.store.update(species=main.info.species[0].scientific_name)
     if failure := main.opening.failure:
-        window.session.store.update(model=STARTER, layer="range")
+        window.session.store.update(model=STARTER, layer=RANGE_LAYER, elevation_raster=None, land_cover_raster=None)
         window.banner.tell(f"{failure.message} The starter is open instead.")
 
 
 def _save_picture(window: "MainWindow", path: Path, overwrite: bool) -> None:
-    problems = [side.problem for side in window.session.active_sides] + [window.banner.message.text()]
-    if problem := next(filter(None, problems), None if window.isVisible() else "The window was closed too soon."):
-        raise InputError(problem)
+    for problem in (*(side.problem for side in window.session.active_sides), window.banner.problem):
+        if problem:
+            raise InputError(problem)
+    if not window.isVisible():
+        raise InputError("The window was closed too soon.")
     with atomic_write(path, overwrite=overwrite) as draft:
         if not window.grab().save(str(draft)):
             raise OSError("the picture could not be saved")
 
 
 def _changed(view: "ViewState", changes: dict[str, Any]) -> "ViewState":
+    """The view with the command line's options, and with whatever else must change for them to show."""
+    from rangescope_app.window.state import RANGE_LAYER
+
     fields = dict(changes)
     if "projection" in fields:
         fields["camera"] = replace(view.camera, projection=fields.pop("projection"))
     if "place" in fields:
         camera = fields.get("camera", view.camera)
-        hidden = camera.zoom or camera.projection == "globe"
-        fields |= {"area": None, "camera": camera.centred(*fields["place"]) if hidden else camera}
+        may_be_out_of_view = camera.zoom or camera.projection == "globe"
+        fields["camera"] = camera.centred(*fields["place"]) if may_be_out_of_view else camera
+        fields["area"] = None
     if fields.get("layer", "").lower() in KINDS:
         fields["layer"] = fields["layer"].lower()
     if "model" in fields and not is_name(fields["model"]):
         fields["model"] = str(Path(fields["model"]).expanduser().resolve())
-    if fields.keys() & {"model", "species"}:
-        fields.setdefault("layer", "range")
+    for field in fields.keys() & {"elevation_raster", "land_cover_raster"}:
+        fields[field] = str(Path(fields[field]).expanduser().resolve())
+        fields.setdefault("local_habitat", True)
+    if fields.keys() & {"model", "species", "local_habitat"}:
+        fields.setdefault("layer", RANGE_LAYER)
     return view.but(**fields)

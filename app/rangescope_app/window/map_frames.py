@@ -13,8 +13,10 @@ from rangescope_app.window.state import ChangeDetector
 from rangescope_app.worker.messages import Failure, FinerFrame, OtherWeeks, Subject, VisibleFrame
 
 # A cell's side in pixels
-CELL, RESTING_CELL = 4, 2
-_PREVIEW_CELL, _YEAR_PREVIEW_CELL = 8, 16
+CELL = 4
+RESTING_CELL = 2
+_PREVIEW_CELL = 8
+_YEAR_PREVIEW_CELL = 16
 
 _lattice = lru_cache(16)(Viewport.lattice)
 
@@ -24,24 +26,28 @@ class MapFrames(QObject):
 
     def __init__(self, jobs: Jobs, name: str) -> None:
         super().__init__(jobs)
-        self.subject: Subject | None = None
-        self._frames: dict[int | None, Frame] = {}
-        self._shown: Frame | None = None
+        self._subject: Subject | None = None
         self._lattice: Lattice | None = None
-        self._week: int | None = None
-        self._year_asked = ChangeDetector()
-        self._queries: list[Query[Frame]] = [Query(jobs, f"{name} {part}") for part in ("visible", "finer", "year")]
-        self._visible, self._finer, self._year = self._queries
-        for query in (self._visible, self._year):
-            query.answered.connect(self._on_frame)
-        for query in self._queries:
+        self._week: int | None = None  # None for a layer that has no weeks
+        self._by_week: dict[int | None, Frame] = {}
+        self._last_shown: Frame | None = None
+        self._other_weeks_wanted = ChangeDetector()
+        self._visible: Query[Frame] = Query(jobs, f"{name} visible")
+        self._finer: Query[Frame] = Query(jobs, f"{name} finer")
+        self._other_weeks: Query[Frame] = Query(jobs, f"{name} other weeks")
+        self._visible.answered.connect(self._on_frame)
+        self._other_weeks.answered.connect(self._on_frame)
+        for query in (self._visible, self._finer, self._other_weeks):
             query.changed.connect(self.changed)
 
     @property
-    def frame(self) -> Frame | None:
+    def current(self) -> Frame | None:
         """The week's frame or, for the moment until it comes, the last one of the same subject."""
-        self._shown = None if self.failure else self._finer.result or self._frames.get(self._week, self._shown)
-        return self._shown
+        if self.failure:
+            self._last_shown = None
+        else:
+            self._last_shown = self._finer.result or self._by_week.get(self._week, self._last_shown)
+        return self._last_shown
 
     @property
     def failure(self) -> Failure | None:
@@ -52,33 +58,46 @@ class MapFrames(QObject):
         return self._is_ready(self._week)
 
     def ready_weeks(self) -> frozenset[int]:
-        return frozenset(week for week in self._frames if week and self._is_ready(week))
+        return frozenset(week for week in self._by_week if week and self._is_ready(week))
 
     def show(self, subject: Subject | None, viewport: Viewport, week: int, *, moving: bool, resting: bool) -> None:
         """The other weeks wait until the map stops `moving`, and finer cells until the week is `resting` too."""
-        visible, finer, year = self._queries
-        if subject != self.subject:
-            self.subject, self._frames, self._shown = subject, {}, None
+        if subject != self._subject:
+            self._subject = subject
+            self._by_week = {}
+            self._last_shown = None
         lattice = self._lattice = _lattice(viewport, CELL)
-        weekly = subject is not None and subject.layer.kind.weekly
-        self._week, week = (week, week) if weekly else (None, 1)
         if subject is None:
-            for query in self._queries:
-                query.ask(None)
-            self._year_asked.changed()
+            self._ask_nothing()
             return
+        weekly = subject.layer.kind.weekly
+        self._week = week if weekly else None
+        if not weekly:
+            week = ALL_WEEKS[0]  # any will do, and the same one keeps the request the same
         preview = _lattice(viewport, _PREVIEW_CELL if weekly else _YEAR_PREVIEW_CELL)
-        visible.ask(None if self.ready else VisibleFrame(subject, lattice, week, preview))
-        finer.ask(FinerFrame(subject, _lattice(viewport, RESTING_CELL), week) if resting and self.ready else None)
-        go_on = weekly and not moving
-        if self._year_asked.changed(subject, lattice, go_on) or (go_on and not year.request):
-            ahead = ALL_WEEKS[week:] + ALL_WEEKS[:week]
-            missing = tuple(one for one in ahead if not self._is_ready(one))
-            year.ask(OtherWeeks(subject, lattice, missing) if go_on else None)
+        self._visible.ask(None if self.ready else VisibleFrame(subject, lattice, week, preview))
+        finer = FinerFrame(subject, _lattice(viewport, RESTING_CELL), week)
+        self._finer.ask(finer if resting and self.ready else None)
+        self._ask_other_weeks(subject, lattice, week, wanted=weekly and not moving)
+
+    def _ask_other_weeks(self, subject: Subject, lattice: Lattice, week: int, *, wanted: bool) -> None:
+        """Once for each subject and view, and not again as the week moves on."""
+        changed = self._other_weeks_wanted.changed(subject, lattice, wanted)
+        if not wanted:
+            self._other_weeks.ask(None)
+        elif changed or not self._other_weeks.request:
+            in_playing_order = ALL_WEEKS[week:] + ALL_WEEKS[:week]
+            missing = tuple(one for one in in_playing_order if not self._is_ready(one))
+            self._other_weeks.ask(OtherWeeks(subject, lattice, missing))
+
+    def _ask_nothing(self) -> None:
+        for query in (self._visible, self._finer, self._other_weeks):
+            query.ask(None)
+        self._other_weeks_wanted.forget()
 
     def _is_ready(self, week: int | None) -> bool:
-        return week in self._frames and self._frames[week].lattice == self._lattice
+        return week in self._by_week and self._by_week[week].lattice == self._lattice
 
     def _on_frame(self, frame: Frame) -> None:
         if not self._is_ready(frame.week):
-            self._frames[frame.week] = frame
+            self._by_week[frame.week] = frame

@@ -11,7 +11,7 @@ from rangescope_app.window.jobs import Query
 from rangescope_app.window.session import Session
 from rangescope_app.worker.messages import AreaRef, FindRangeCore
 
-_TOWN_ZOOM = 88
+_TOWN_ZOOM = 96
 
 
 class Navigator(QObject):
@@ -57,7 +57,9 @@ class Navigator(QObject):
         if self._awaited_area and self._awaited_area == session.state.area and session.area.result:
             self._awaited_area = None
             west, south, east, north = session.area.result.bounds
-            self._frame(west, south, east + 360 * (east < west), north)
+            if east < west:  # it crosses the antimeridian
+                east += 360
+            self._frame(west, south, east, north)
 
     def _on_range(self, found: RangeCore) -> None:
         self._frame(*found.bounds)

@@ -1,7 +1,9 @@
 """Opening the user's files, whatever their kind. The view changes only once a file has proved good."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,10 +14,12 @@ from rangescope.models.registry import catalogue
 from rangescope_app.window import storage
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.navigation import Navigator
-from rangescope_app.window.session import Session, model_ref
+from rangescope_app.window.session import Session
+from rangescope_app.window.side import model_ref
+from rangescope_app.window.state import RANGE_LAYER, ViewState
 from rangescope_app.worker import messages as m
 
-KINDS = {
+FILE_KINDS = {
     "Models": catalogue.SUFFIXES,
     "Areas": vector_files.SUFFIXES,
     "Observations": (".csv", ".tsv", ".txt", ".zip", ".parquet"),
@@ -25,85 +29,117 @@ KINDS = {
 
 class Opener(QObject):
     problem = Signal(str)
-    news = Signal(str)
+    notice = Signal(str)  # something that the user should read
+    news = Signal(str)  # something that the user may miss
     recent_changed = Signal()
 
     def __init__(self, session: Session, navigator: Navigator, recent: list[str]) -> None:
         super().__init__(session)
-        self._session, self._navigator, self.recent = session, navigator, recent
-        self.trials: dict[str, Query[object]] = {kind: Query(session.jobs, f"trying {kind}") for kind in KINDS}
-        self._then: dict[str, Callable[[object], None]] = {}
+        self.recent = recent
+        self._session = session
+        self._navigator = navigator
+        self.trials: dict[str, Query[Any]] = {kind: Query(session.jobs, f"trying {kind}") for kind in FILE_KINDS}
+        self._on_success: dict[str, Callable[[Any], None]] = {}
         for kind, trial in self.trials.items():
-            trial.answered.connect(lambda result, kind=kind: self._then[kind](result))
+            trial.answered.connect(partial(self._on_trial, kind))
 
     @property
     def models(self) -> list[str]:
         """Those that ship, then the user's."""
         state = self._session.state
-        in_use = [state.model, *([state.comparison.model] if state.comparison else [])]
-        recent = [path for path in self.recent if kind_of(path) == "Models"]
-        return list(dict.fromkeys([*catalogue.SHIPPED, *catalogue.added_names(), *sorted({*in_use, *recent})]))
+        own = {path for path in self.recent if kind_of(path) == "Models"}
+        own.add(state.model)
+        if state.comparison:
+            own.add(state.comparison.model)
+        return list(dict.fromkeys([*catalogue.SHIPPED, *catalogue.added_names(), *sorted(own)]))
 
     def open(self, source: str) -> None:
         path = source if catalogue.is_name(source) else str(Path(source).resolve())
         match kind := kind_of(path):
             case "Models":
-                self._try(kind, path, m.OpenModel(model_ref(path)), self._use_model)
+                self._change_model(f"Opening {Path(path).name}…", model=path)
             case "Areas":
-                self._try(kind, path, m.OpenArea(m.AreaRef(path)), self._use_area)
+                request = m.OpenArea(m.AreaRef(path))
+                self._try(kind, f"Opening {Path(path).name}…", request, partial(self._use_area, path))
             case "Observations":
-                self._try(kind, path, m.FindRecords(path, self._session.main.chosen), self._use_records)
+                records = m.FindRecords(path, self._session.main.chosen)
+                self._try(kind, f"Opening {Path(path).name}…", records, partial(self._use_records, path))
             case "Views":
-                try:
-                    self._session.store.replace(storage.read_view(Path(path)))
-                except RangescopeError as error:
-                    self.problem.emit(str(error))
-                else:
-                    self.remember(path)
+                self._open_view(path)
             case _:
-                known = "; ".join(f"{kind.lower()} ({' '.join(suffixes)})" for kind, suffixes in KINDS.items())
+                known = "; ".join(f"{kind.lower()} ({' '.join(suffixes)})" for kind, suffixes in FILE_KINDS.items())
                 self.problem.emit(f"{Path(path).name} is not a kind of file that Rangescope opens: {known}.")
+
+    def set_local_habitat(self, on: bool) -> None:
+        self._change_model(f"Switching local habitat {'on' if on else 'off'}…", local_habitat=on)
+
+    def use_raster(self, field: str, path: str) -> None:
+        """Switch local habitat on, with the user's own raster as this field of the view."""
+        self._change_model(f"Opening {Path(path).name}…", local_habitat=True, **{field: str(Path(path).resolve())})
 
     def remember(self, path: str) -> None:
         if not catalogue.is_name(path):
             self.recent = list(dict.fromkeys([path, *self.recent]))[: storage.RECENT_FILES]
             self.recent_changed.emit()
 
-    def _try(self, kind: str, path: str, request: m.Request, use: Callable[[str, object], None]) -> None:
-        def then(result: object) -> None:
-            self.news.emit("")
-            use(path, result)
-            self.remember(path)
-
-        self._then[kind] = then
-        self.news.emit(f"Opening {Path(path).name}…")
+    def _try(self, kind: str, news: str, request: m.Request, on_success: Callable[[Any], None]) -> None:
+        self._on_success[kind] = on_success
+        self.news.emit(news)
         self.trials[kind].ask(None)
         self.trials[kind].ask(request)
 
-    def _use_model(self, path: str, opened: object) -> None:
-        assert isinstance(opened, m.OpenedModel)
-        session, layer = self._session, self._session.state.layer
-        session.main.ref = None  # the same path may now hold other weights
-        session.store.update(model=path, layer=layer if layer in layer_kinds(opened.info) else "range")
-        session.resolve()
+    def _on_trial(self, kind: str, result: object) -> None:
+        self.news.emit("")
+        self._on_success[kind](result)
 
-    def _use_area(self, path: str, _: object) -> None:
+    def _open_view(self, path: str) -> None:
+        try:
+            view, notes = storage.read_view(Path(path))
+        except RangescopeError as error:
+            self.problem.emit(str(error))
+            return
+        self._session.store.replace(view)
+        self.remember(path)
+        if notes:
+            self.notice.emit(" ".join(notes))
+
+    def _change_model(self, news: str, **changes: Any) -> None:
+        """`changes` are fields of the view that decide which model is open, or how."""
+        wanted: ViewState = self._session.state.but(**changes)
+        request = m.OpenModel(model_ref(wanted.model, wanted))
+        self._try("Models", news, request, partial(self._use_model, changes))
+
+    def _use_model(self, changes: dict[str, Any], opened: m.OpenedModel) -> None:
+        session = self._session
+        layer = session.state.layer if session.state.layer in layer_kinds(opened.info) else RANGE_LAYER
+        session.main.reopen()
+        session.store.update(**changes, layer=layer)
+        session.resolve()
+        self.remember(session.state.model)
+
+    def _use_area(self, path: str, _: m.OpenedArea) -> None:
         self._session.store.update(area=None)  # the same path may now hold another shape
         self._navigator.show_area(m.AreaRef(path))
+        self.remember(path)
 
-    def _use_records(self, path: str, records: object) -> None:
-        assert isinstance(records, m.Records)
-        session, info = self._session, self._session.main.info
+    def _use_records(self, path: str, records: m.Records) -> None:
+        session = self._session
         session.records.ask(None)
         session.store.update(records=path)
         # With none of the mapped species in it, the file would seem to have done nothing.
-        row = info.species.match(*records.commonest[1:]) if info and not len(records.lat) else None
-        if info and row is not None:
-            session.choose_species(info.species[row])
+        if session.main.info and not len(records.lat):
+            known = session.main.info.species
+            row = known.match(records.commonest.scientific_name, records.commonest.common_name)
+            if row is not None:
+                session.choose_species(known[row])
         session.resolve()
+        self.remember(path)
         self.news.emit(records.report)
 
 
 def kind_of(source: str) -> str | None:
+    """A key of `FILE_KINDS`, for a file or a model's name."""
+    if catalogue.is_name(source):
+        return "Models"
     suffix = Path(source).suffix.lower()
-    return "Models" if catalogue.is_name(source) else next((kind for kind in KINDS if suffix in KINDS[kind]), None)
+    return next((kind for kind, suffixes in FILE_KINDS.items() if suffix in suffixes), None)

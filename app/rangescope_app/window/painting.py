@@ -7,8 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from rangescope.arrays import Flags
+from rangescope_app.window.theme import Theme
 
-LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+LEFT = Qt.AlignmentFlag.AlignLeft
+CENTRE = Qt.AlignmentFlag.AlignHCenter
+RIGHT = Qt.AlignmentFlag.AlignRight
 _HALO = [QPointF(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 
 
@@ -55,3 +58,12 @@ def fill_rounded(painter: QPainter, box: QRectF, colour: QColor | str, radius: f
     painter.setBrush(QColor(colour))
     painter.drawRoundedRect(box, radius, radius)
     painter.setBrush(Qt.BrushStyle.NoBrush)
+
+
+def draw_signed_bar(painter: QPainter, track: QRectF, share: float, theme: Theme) -> None:
+    """A bar from the middle of its track: to the right end for a `share` of 1, and to the left end for -1."""
+    middle = track.center().x()
+    bar = QRectF(middle, track.top(), track.width() / 2 * share, track.height()).normalized()
+    fill_rounded(painter, track, theme.raised, 3)
+    fill_rounded(painter, bar, theme.raises if share > 0 else theme.lowers, 3)
+    painter.fillRect(QRectF(middle - 0.5, track.top() - 1, 1, track.height() + 2), QColor(theme.muted))

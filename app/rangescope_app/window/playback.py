@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rangescope.weeks import WEEKS
 from rangescope_app.window.session import Session
+from rangescope_app.window.state import RANGE_LAYER
 
 
 class Playback(QObject):
@@ -13,7 +14,8 @@ class Playback(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._due = session, 0.0
+        self._session = session
+        self._due = 0.0  # when the next week is, by the monotonic clock
         self.playing = False
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -24,7 +26,8 @@ class Playback(QObject):
         state = self._session.state
         if playing:
             self.go_to(1 if state.week == WEEKS and not state.loop else state.week)
-        self.playing, self._due = playing, time.monotonic()
+        self.playing = playing
+        self._due = time.monotonic()
         self._session.set_playing(playing)
         self._schedule()
         self.changed.emit(playing)
@@ -36,7 +39,7 @@ class Playback(QObject):
     def go_to(self, week: int) -> None:
         """Choosing a week leaves a layer that has none."""
         session = self._session
-        session.store.update(week=week, layer=session.state.layer if session.week else "range")
+        session.store.update(week=week, layer=session.state.layer if session.week else RANGE_LAYER)
 
     def _schedule(self) -> None:
         # Counted from when the last frame was due, so that drawing time does not slow the pace.

@@ -5,80 +5,19 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from rangescope.arrays import Floats
-from rangescope.errors import RangescopeError
 from rangescope.geo.viewport import Viewport
-from rangescope.layers.answers import Answer, AreaAnswer, HabitatExplanation, InputExplanation, RangeCore
-from rangescope.layers.catalogue import KINDS, NOT_COVERED, Layer
-from rangescope.models.card import ModelInfo
-from rangescope.models.registry.catalogue import path_of
+from rangescope.layers.answers import Answer, AreaAnswer, HabitatExplanation, InputExplanation
+from rangescope.layers.catalogue import NOT_COVERED
+from rangescope.models.card import BIRDNET_THRESHOLD
+from rangescope.models.periods import Periods
 from rangescope.species import Species
-from rangescope_app.window.map_frames import MapFrames
 from rangescope_app.window.jobs import Jobs, Query
-from rangescope_app.window.state import Store, ViewState, ChangeDetector
+from rangescope_app.window.side import Side
+from rangescope_app.window.state import RANGE_LAYER, ChangeDetector, Store, ViewState
 from rangescope_app.worker import messages as m
 
 _STILL_MS = 80  # without a pan or zoom, before the other weeks start
 _REST_MS = 200  # without any change of picture, before finer cells
-
-
-def model_ref(source: str) -> m.ModelRef:
-    path = path_of(source)
-    return m.ModelRef(source, path.stat().st_mtime_ns if path.is_file() else 0)
-
-
-class Side(QObject):
-    """One model, species and layer: the map, or one half of a comparison."""
-
-    changed = Signal()
-
-    def __init__(self, jobs: Jobs, name: str) -> None:
-        super().__init__(jobs)
-        self.ref: m.ModelRef | None = None
-        self.subject: m.Subject | None = None
-        self.species: int | None = None
-        self.problem: str | None = None  # why there is nothing to map
-        self.opening: Query[m.OpenedModel] = Query(jobs, f"{name} model")
-        self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
-        self.range_core: Query[RangeCore] = Query(jobs, f"{name} range_core")
-        self.frames = MapFrames(jobs, name)
-        for part in (self.opening, self.finding, self.range_core, self.frames):
-            part.changed.connect(self.changed)
-
-    @property
-    def info(self) -> ModelInfo | None:
-        return self.opening.result.info if self.opening.result else None
-
-    @property
-    def chosen(self) -> Species | None:
-        return self.info.species[self.species] if self.info and self.species is not None else None
-
-    def resolve(self, source: str | None, species: str, state: ViewState, week: int | None = None) -> None:
-        """`week` is the one that it must cover."""
-        if source is None or self.ref is None or self.ref.source != source:
-            self.ref = model_ref(source) if source else None
-        self.opening.ask(m.OpenModel(self.ref) if self.ref else None)
-        self.species = self._find(species)
-        self.subject, self.problem = self._subject(state, week)
-        ref = self.ref if state.species_scale else None
-        self.range_core.ask(m.FindRangeCore(ref, self.species) if ref and self.species is not None else None)
-
-    def _find(self, name: str) -> int | None:
-        exact = self.info.species.row_of(name) if self.info else None
-        self.finding.ask(m.FindSpecies(self.ref, name) if self.ref and self.info and exact is None else None)
-        return self.finding.result.row if self.finding.result else exact
-
-    def _subject(self, state: ViewState, week: int | None) -> tuple[m.Subject | None, str | None]:
-        failure = self.opening.failure or self.finding.failure
-        if failure or not self.ref or not self.info:
-            return None, failure.message if failure else None
-        if self.species is None and state.layer in KINDS and KINDS[state.layer].of_species:
-            return None, self.finding.result.why_not if self.finding.result else None
-        try:
-            layer = Layer.of(self.info, state.layer, self.species, state.threshold)
-            self.info.check_covers([week] if week else [])
-        except RangescopeError as error:
-            return None, str(error)
-        return m.Subject(self.ref, layer, layer.masks_sea(self.info, state.mask)), None
 
 
 class Session(QObject):
@@ -86,24 +25,29 @@ class Session(QObject):
 
     def __init__(self, store: Store, jobs: Jobs) -> None:
         super().__init__(jobs)
-        self.store, self.jobs = store, jobs
-        self.sides = Side(jobs, "first"), Side(jobs, "second")
-        self.main = self.sides[0]
-        self.place: Query[m.PlaceAnswer] = Query(jobs, "place")
-        self.habitat: Query[HabitatExplanation] = Query(jobs, "habitat")
-        self.inputs: Query[InputExplanation] = Query(jobs, "inputs")
-        self.area: Query[m.OpenedArea] = Query(jobs, "area")
-        self.in_area: Query[AreaAnswer] = Query(jobs, "in area")
-        self.occupancy: Query[Floats] = Query(jobs, "occupancy")
-        self.records: Query[m.Records] = Query(jobs, "records")
-        self._warm_up: Query[None] = Query(jobs, "warm up")
+        self.store = store
+        self.jobs = jobs
+        self.main = Side(jobs, "first")
+        self.second = Side(jobs, "second")
+        self.sides = self.main, self.second
+        self.place: Query[m.PlaceAnswer] = self._query("place")
+        self.habitat: Query[HabitatExplanation] = self._query("habitat")
+        self.inputs: Query[InputExplanation] = self._query("inputs")
+        self.area: Query[m.OpenedArea] = self._query("area")
+        self.in_area: Query[AreaAnswer] = self._query("in area")
+        self.occupancy: Query[Floats] = self._query("occupancy")
+        self.records: Query[m.Records] = self._query("records")
+        self._warm_up: Query[None] = self._query("warm up")
         self._map_size = 900, 700
-        self._playing = self._dragging = self._closed = False
-        self._still, self._rest = self._timer(_STILL_MS), self._timer(_REST_MS)
-        self._view_watch, self._picture_watch = ChangeDetector(), ChangeDetector()
         self.viewport = Viewport(store.state.camera, *self._map_size)
-        sources = self.place, self.habitat, self.area, self.in_area, self.occupancy, self.records, self._warm_up
-        for source in (store, *self.sides, self.inputs, *sources):
+        self._playing = False
+        self._dragging = False
+        self._closed = False
+        self._until_still = self._timer(_STILL_MS)
+        self._until_rest = self._timer(_REST_MS)
+        self._view = ChangeDetector()
+        self._picture = ChangeDetector()
+        for source in (store, self.main, self.second):
             source.changed.connect(self.resolve)
 
     @property
@@ -111,19 +55,31 @@ class Session(QObject):
         return self.store.state
 
     @property
-    def week(self) -> int | None:
-        """The week that answers are for; None while the layer is of the whole year, or the model of a season."""
-        kind = KINDS.get(self.state.layer)
-        return self.state.week if (kind is None or kind.weekly) and not self.season else None
+    def periods(self) -> Periods:
+        """Those of the main model. Until it is open, the weeks."""
+        return self.main.info.periods if self.main.info else Periods()
 
     @property
-    def season(self) -> str | None:
-        return self.main.info.season if self.main.info else None
+    def season(self) -> str | None:  # INTERIM
+        return self.periods.season
+
+    @property
+    def threshold(self) -> float:
+        """The one in force for the main model."""
+        threshold = self.main.threshold(self.state)
+        return BIRDNET_THRESHOLD if threshold is None else threshold
+
+    @property
+    def week(self) -> int | None:
+        """The week that answers are for; None while the layer is of the whole year, or the model has no weeks."""
+        kind = self.main.kind_of(self.state.layer)
+        whole_year = kind is not None and not kind.weekly
+        return self.state.week if self.periods.weekly and not whole_year else None
 
     @property
     def map_week(self) -> int:
-        """Beside a seasonal model, a weekly one shows the middle of that season."""
-        return self.main.info.weeks[0] if self.main.info and self.season else self.state.week
+        """Beside a model of one period, a weekly one shows the middle of that period."""
+        return self.state.week if self.periods.weekly else self.periods.weeks[0]
 
     @property
     def answer(self) -> Answer | None:
@@ -132,14 +88,15 @@ class Session(QObject):
 
     @property
     def not_covered(self) -> str | None:
+        """A sentence that says so, if the model does not cover the chosen place or area."""
         if self._answer and not self._answer.covered and self.main.info:
             return f"The inputs of {self.main.info.card.name} do not reach here, so it has no values."
         return None
 
     @property
     def _answer(self) -> Answer | None:
-        if self.in_area.result:
-            return self.in_area.result.mean if self.state.area_measure == "mean" else self.in_area.result.highest
+        if in_area := self.in_area.result:
+            return in_area.mean if self.state.area_measure == "mean" else in_area.highest
         return self.place.result.answer if self.place.result else None
 
     @property
@@ -148,13 +105,15 @@ class Session(QObject):
 
     @property
     def active_sides(self) -> tuple[Side, ...]:
-        return self.sides if self.state.comparison else self.sides[:1]
+        return self.sides if self.state.comparison else (self.main,)
 
     @property
     def shows_difference(self) -> bool:
         """Weeks and classes cannot be subtracted, so those layers are always side by side."""
-        comparison, kind = self.state.comparison, KINDS.get(self.state.layer)
-        return bool(comparison and comparison.difference) and (kind is None or kind.scale not in ("week", "seasons"))
+        if not (self.state.comparison and self.state.comparison.difference):
+            return False
+        kind = self.main.kind_of(self.state.layer)
+        return kind is None or kind.scale not in ("week", "seasons")
 
     @property
     def picture_ready(self) -> bool:
@@ -162,28 +121,29 @@ class Session(QObject):
 
     @property
     def idle(self) -> bool:
-        return not (self.jobs.busy or self._still.isActive() or self._rest.isActive())
+        return not (self.jobs.busy or self._until_still.isActive() or self._until_rest.isActive())
 
-    def why_no_explanation(self, story: Query[Any]) -> str | None:
+    def why_no_explanation(self, explanation: Query[Any]) -> str | None:
         """Why the Habitat or Inputs tab is empty, if that needs saying."""
-        if failure := story.failure or self.main.opening.failure:
+        if failure := explanation.failure or self.main.opening.failure:
             return f"Failed: {failure.message}"
-        if self.main.finding.result and self.main.chosen is None:
-            return self.main.finding.result.why_not
+        if self.main.missing_species:
+            return self.main.missing_species
         if self.not_covered:
             return f"{NOT_COVERED}. {self.not_covered}"
-        return "Working…" if story.busy or self.place.busy else None
+        return "Working…" if explanation.busy or self.place.busy else None
 
     def ready_weeks(self) -> frozenset[int]:
-        ready = [
-            side.frames.ready_weeks() for side in self.active_sides if side.subject and side.subject.layer.kind.weekly
-        ]
-        return frozenset.intersection(*ready) if ready else frozenset()
+        """Those that every weekly map has a frame for."""
+        weekly = [side for side in self.active_sides if side.subject and side.subject.layer.kind.weekly]
+        if not weekly:
+            return frozenset()
+        return frozenset.intersection(*(side.frames.ready_weeks() for side in weekly))
 
     def choose_species(self, species: Species) -> None:
         """Choosing one leaves a layer that would not show it."""
-        kind = KINDS.get(self.state.layer)
-        layer = self.state.layer if kind and kind.of_species else "range"
+        kind = self.main.kind_of(self.state.layer)
+        layer = self.state.layer if kind and kind.of_species else RANGE_LAYER
         self.store.update(species=species.scientific_name, layer=layer)
 
     def set_map_size(self, width: int, height: int) -> None:
@@ -209,44 +169,70 @@ class Session(QObject):
     def resolve(self) -> None:
         if self._closed:
             return
-        state, (first, second) = self.state, self.sides
-        first.resolve(state.model, state.species, state)
-        other = state.comparison
-        second.resolve(other.model if other else None, other.species if other else "", state, self.week)
-        self._resolve_answers()
+        state = self.state
+        self.main.resolve(state.model, state.species, state)
+        if state.comparison:
+            self.second.resolve(state.comparison.model, state.comparison.species, state, self.week)
+        else:
+            self.second.resolve(None, "", state)
+        model = self.main.ref if self.main.info else None
+        self._resolve_place(model)
+        self._resolve_area(model)
+        self.records.ask(m.FindRecords(state.records, self.main.chosen) if model and state.records else None)
         self._resolve_maps()
-        self._warm_up.ask(m.WarmUp(first.ref) if first.ref and first.info else None)
+        self._warm_up.ask(m.WarmUp(model) if model else None)
         self.changed.emit()
 
-    def _resolve_answers(self) -> None:
-        state, info, species = self.state, self.main.info, self.main.species
-        ref, place = self.main.ref if info else None, None if state.area else state.place
-        self.place.ask(m.AskPlace(ref, *place) if ref and place else None)
-        inspected = (ref, *place, species) if state.tab == "habitat" and ref and place and species is not None else None
-        self.habitat.ask(m.AskHabitat(*inspected) if inspected and info and info.has_habitat_head else None)
-        self.inputs.ask(m.AskInputs(*inspected) if inspected and self.season and self.answer else None)
-        self.area.ask(m.OpenArea(state.area) if state.area else None)
-        area = state.area if self.area.result else None
-        self.in_area.ask(m.AskArea(ref, area) if ref and area else None)
-        occupied = (ref, area, species) if ref and area and species is not None else None
-        self.occupancy.ask(m.AskOccupancy(*occupied, state.threshold) if occupied else None)
-        self.records.ask(m.FindRecords(state.records, self.main.chosen) if state.records and info else None)
+    def _resolve_place(self, model: m.ModelRef | None) -> None:
+        place = None if self.state.area else self.state.place
+        self.place.ask(m.AskPlace(model, *place) if model and place else None)
+        info = self.main.info
+        species = self.main.species
+        habitat = None
+        inputs = None
+        if model and place and info and species is not None and self.state.tab == "habitat" and self.answer:
+            if info.explains_inputs:
+                inputs = m.AskInputs(model, *place, species)
+            if info.explains_habitat:
+                habitat = m.AskHabitat(model, *place, species)
+        self.habitat.ask(habitat)
+        self.inputs.ask(inputs)
+
+    def _resolve_area(self, model: m.ModelRef | None) -> None:
+        self.area.ask(m.OpenArea(self.state.area) if self.state.area else None)
+        area = self.state.area if self.area.result else None
+        self.in_area.ask(m.AskArea(model, area) if model and area else None)
+        if model and area and self.main.species is not None:
+            self.occupancy.ask(m.AskOccupancy(model, area, self.main.species, self.threshold))
+        else:
+            self.occupancy.ask(None)
 
     def _resolve_maps(self) -> None:
         state = self.state
-        if self._view_watch.changed(state.camera, self._map_size):
+        if self._view.changed(state.camera, self._map_size):
             self.viewport = Viewport(state.camera, *self._map_size)
-            self._still.start()
-        if self._picture_watch.changed(self.viewport, state.week, [side.subject for side in self.sides]):
-            self._rest.start()
-        moving = self._still.isActive() or self._dragging
-        resting = not (moving or self._playing or self._rest.isActive())
+            self._until_still.start()
+        if self._picture.changed(self.viewport, state.week, [side.subject for side in self.sides]):
+            self._until_rest.start()
+        moving = self._until_still.isActive() or self._dragging
+        resting = not (moving or self._playing or self._until_rest.isActive())
         for side in self.sides:
-            # A layer of the whole year costs 48 weeks, too much to compute four times over.
-            one_week = bool(side.subject and side.info and (side.subject.layer.kind.weekly or side.info.season))
-            side.frames.show(side.subject, self.viewport, self.map_week, moving=moving, resting=resting and one_week)
+            finer = resting and _needs_one_week(side)
+            side.frames.show(side.subject, self.viewport, self.map_week, moving=moving, resting=finer)
+
+    def _query(self, channel: str) -> Query[Any]:
+        query: Query[Any] = Query(self.jobs, channel)
+        query.changed.connect(self.resolve)
+        return query
 
     def _timer(self, milliseconds: int) -> QTimer:
         timer = QTimer(self, singleShot=True, interval=milliseconds)
         timer.timeout.connect(self.resolve)
         return timer
+
+
+def _needs_one_week(side: Side) -> bool:
+    """A layer of the whole year costs 48 weeks, which is too much to compute again in finer cells."""
+    if not side.subject or not side.info:
+        return False
+    return side.subject.layer.kind.weekly or not side.info.periods.weekly

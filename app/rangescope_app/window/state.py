@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.geo.viewport import Camera
-from rangescope.layers.catalogue import DEFAULT_THRESHOLD, Mask
+from rangescope.layers.catalogue import Mask
 from rangescope.layers.colours import ColourMap
 from rangescope.models.registry.catalogue import STARTER
 from rangescope.taxonomy import ENGLISH, LANGUAGES
@@ -16,8 +16,14 @@ from rangescope_app.worker.messages import AreaRef
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
+# The two layers that the window goes to by itself: when a choice needs a species or a week, and for "Whole year".
+RANGE_LAYER = "range"
+YEAR_LAYER = "year"
+
 
 class MapComparison(Struct, frozen=True):
+    """The second map's model and species."""
+
     model: str
     species: str
     difference: bool = False
@@ -28,9 +34,12 @@ class ViewState(Struct, frozen=True, kw_only=True):
 
     model: str = STARTER
     species: str = "Hirundo rustica"  # by name, so that it survives a change of model
-    layer: str = "range"
+    layer: str = RANGE_LAYER
     week: Annotated[int, Meta(ge=1, le=48)] = 22
-    threshold: Share = DEFAULT_THRESHOLD
+    threshold: Share | None = None  # None is the model's default, here and in the next field
+    local_habitat: bool | None = None
+    elevation_raster: str | None = None  # the user's own, finer than those that ship
+    land_cover_raster: str | None = None
     camera: Camera = Camera()
     place: tuple[float, float] | None = None
     area: AreaRef | None = None  # asked about instead of `place`
@@ -38,10 +47,10 @@ class ViewState(Struct, frozen=True, kw_only=True):
     comparison: MapComparison | None = None
     records: str | None = None
     theme: Literal["light", "dark"] = "light"
-    backdrop: Literal["plain", "relief", "satellite"] = "plain"
+    backdrop: Literal["plain", "relief", "satellite"] = "relief"
     colour_map: ColourMap = "plasma"
     opacity: Share = 1.0
-    species_scale: bool = False
+    species_scale: bool | None = None  # None is on wherever the model knows its species' peaks
     outline: bool = False
     labels: bool = True
     mask: Mask = "auto"
@@ -57,6 +66,9 @@ class ViewState(Struct, frozen=True, kw_only=True):
             raise ValueError(f"there are no names in {self.language!r}")
 
     def but(self, **changes: Any) -> "ViewState":
+        """A copy with some changes. Another model starts from its own defaults, since models' scales differ."""
+        if changes.get("model", self.model) != self.model:
+            changes = {"threshold": None, "local_habitat": None} | changes
         return msgspec.structs.replace(self, **changes)
 
 
@@ -77,13 +89,23 @@ class Store(QObject):
 
 
 class ChangeDetector:
-    """Tells whether what a widget depends on has changed since it last asked. Arrays are compared by identity."""
+    """Tells whether what a widget depends on has changed since it last asked."""
 
     def __init__(self) -> None:
+        self.forget()
+
+    def changed(self, *values: object, by_identity: tuple[object, ...] = ()) -> bool:
+        """`by_identity` is for objects that hold arrays, which are too slow to compare by value."""
+        same_objects = list(map(id, by_identity)) == list(map(id, self._objects))
+        same_values = values == self._values
+        self._values = values
+        self._objects = by_identity
+        return not (same_values and same_objects)
+
+    def forget(self) -> None:
+        """The next call of `changed` returns True."""
         self._values: tuple[object, ...] | None = None
         self._objects: tuple[object, ...] = ()
 
-    def changed(self, *values: object, same: tuple[object, ...] = ()) -> bool:
-        unchanged = values == self._values and list(map(id, same)) == list(map(id, self._objects))
-        self._values, self._objects = values, same
-        return not unchanged
+
+Comparison = MapComparison  # INTERIM

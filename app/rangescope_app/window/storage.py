@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
+from rangescope_app.window import migration
 from rangescope_app.window.state import ViewState
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VIEW_SUFFIX = ".rangescope"
 RECENT_FILES = 12
 _MAX_BYTES = 10_000_000
@@ -33,6 +34,7 @@ class WindowSettings(Struct):
     official_model_mentioned: bool = False
 
 
+Settings = WindowSettings  # INTERIM
 T = TypeVar("T")
 
 
@@ -40,34 +42,48 @@ def settings_path() -> Path:
     return platformdirs.user_config_path("rangescope") / "settings.json"
 
 
-def read_view(path: Path) -> ViewState:
-    return _read(path, _SavedView).view
+def read_view(path: Path) -> tuple[ViewState, list[str]]:
+    """The view, and what to tell the user if it had to be brought up to date."""
+    saved = _read(path, _SavedView)
+    if saved.version < FORMAT_VERSION:
+        return migration.upgraded_view(saved.view)
+    return saved.view, []
 
 
 def write_view(path: Path, state: ViewState) -> None:
     _write(path, _SavedView(FORMAT_VERSION, state))
 
 
-def read_settings(path: Path) -> tuple[WindowSettings, str | None]:
-    """The settings, and a message if they were unusable. Such a file is set aside, never written over."""
+def read_settings(path: Path) -> tuple[WindowSettings, list[str]]:
+    """The settings, and what to tell the user if they were out of date or unusable."""
     if not path.exists():
-        return WindowSettings(), None
+        return WindowSettings(), []
     try:
-        return _read(path, WindowSettings), None
+        settings = _read(path, WindowSettings)
     except InputError as error:
-        kept = path.with_name(f"{path.stem}-unreadable-{time.time_ns()}.json")
-        try:
-            path.replace(kept)
-        except OSError:
-            return WindowSettings(), f"{error} The defaults are in use."
-        return WindowSettings(), f"{error} The defaults are in use, and the file is kept as {kept}."
+        return WindowSettings(), [str(error), _set_aside(path)]
+    if settings.version < FORMAT_VERSION:
+        view, notes = migration.upgraded_last_view(settings.view)
+        return msgspec.structs.replace(settings, version=FORMAT_VERSION, view=view), notes
+    return settings, []
 
 
 def write_settings(path: Path, settings: WindowSettings) -> None:
     """The recent files of another copy of the window, which may have written meanwhile, are kept after ours."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    recent = list(dict.fromkeys([*settings.recent, *read_settings(path)[0].recent]))[:RECENT_FILES]
-    _write(path, msgspec.structs.replace(settings, recent=recent))
+    on_disk, _ = read_settings(path)
+    recent = list(dict.fromkeys([*settings.recent, *on_disk.recent]))
+    _write(path, msgspec.structs.replace(settings, recent=recent[:RECENT_FILES]))
+
+
+def _set_aside(path: Path) -> str:
+    """Rename unusable settings, so that they are never written over, and say what was done."""
+    new_path = path.with_name(f"{path.stem}-unreadable-{time.time_ns()}.json")
+    try:
+        path.replace(new_path)
+    except OSError:
+        return "The defaults are in use."
+    return f"The defaults are in use, and the file is kept as {new_path}."
 
 
 def _read(path: Path, kind: type[T]) -> T:

@@ -15,24 +15,28 @@ FAMILY = "Source Sans Pro"
 @dataclass(frozen=True)
 class Theme(Ink):
     name: str
-    surface: str
-    raised: str
-    rule: str
+    surface: str  # behind panels
+    raised: str  # behind fields
+    rule: str  # dividing lines
     accent: str
-    chosen: str
+    chosen: str  # behind what is selected
     warning: str
-    direct: str
+    direct: str  # the gate's two predictions
     habitat: str
+    raises: str  # a factor that raises a value
+    lowers: str
 
 
 THEMES = {
     "light": Theme(
         **asdict(INKS["light"]), name="light", surface="#ffffff", raised="#f3f4f5", rule="#dfe2e6", accent="#6a2c91",
-        chosen="#f1e9f7", warning="#fdf0d5", direct="#1769aa", habitat="#b45f06",
+        chosen="#f1e9f7", warning="#fdf0d5", direct="#1769aa", habitat="#b45f06", raises="#2a7f62",
+        lowers="#b8472f",
     ),
     "dark": Theme(
         **asdict(INKS["dark"]), name="dark", surface="#191d23", raised="#242a32", rule="#333b45", accent="#f6b94a",
-        chosen="#38322a", warning="#4a3b1a", direct="#6cb6f5", habitat="#6fd39a",
+        chosen="#38322a", warning="#4a3b1a", direct="#6cb6f5", habitat="#6fd39a", raises="#6fd39a",
+        lowers="#f08f76",
     ),
 }  # fmt: skip
 
@@ -62,7 +66,8 @@ def install_style() -> None:
 
 
 def palette(theme: Theme) -> QPalette:
-    role, made = QPalette.ColorRole, QPalette(QColor(theme.raised), QColor(theme.surface))
+    role = QPalette.ColorRole
+    made = QPalette(QColor(theme.raised), QColor(theme.surface))
     for roles, name in {
         (role.Base, role.ToolTipBase, role.HighlightedText): theme.surface,
         (role.Text, role.WindowText, role.ButtonText, role.ToolTipText): theme.text,
@@ -88,7 +93,7 @@ def style_sheet(t: Theme) -> str:
         #bar {{ border-bottom: 1px solid {t.rule}; }}
         #footer {{ border-top: 1px solid {t.rule}; }}
         #banner {{ background: {t.warning}; border-bottom: 1px solid {t.rule}; }}
-        #banner[accessibleName="Offer"] {{ background: {t.chosen}; }}
+        #banner[accessibleName="Note"] {{ background: {t.chosen}; }}
         QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {t.muted}; border-radius: 2px; }}
         QProgressBar {{ background: {t.raised}; border: none; max-height: 6px; color: transparent; }}
         QProgressBar::chunk {{ background: {t.accent}; }}

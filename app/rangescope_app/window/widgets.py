@@ -3,8 +3,9 @@
 import html
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
+from superqt import QElidingLabel
 
 from rangescope_app.window.theme import font
 
@@ -12,14 +13,22 @@ _ARROWS = Qt.Key.Key_Left, Qt.Key.Key_Right
 
 
 def label(text: str = "", *, size: int = 14, bold: bool = False, muted: bool = False, wrap: bool = False) -> QLabel:
-    """Its text is never read as markup. Unless it wraps, it is cut short rather than widen the window."""
-    made = QLabel() if wrap or text else _ElidedLabel()
+    """Its text is never read as markup. Text that is set later wraps or is cut short, and never widens the window."""
+    if wrap or text:
+        made = QLabel(wordWrap=wrap)
+    else:
+        made = QElidingLabel()
+        made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setText(text)
     made.setFont(font(size, bold=bold))
+    made.setText(text)
     made.setProperty("muted", muted)
-    made.setWordWrap(wrap)
     return made
+
+
+def as_heading(phrase: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the other letters alone."""
+    return phrase[:1].upper() + phrase[1:]
 
 
 def tip(text: str) -> str:
@@ -33,9 +42,8 @@ def button(action: QAction, *, with_text: bool = False) -> QToolButton:
     made.setAccessibleName(action.iconText())
     made.setIconSize(QSize(18, 18))
     made.setProperty("square", not with_text)
-    made.setToolButtonStyle(
-        Qt.ToolButtonStyle.ToolButtonTextOnly if with_text else Qt.ToolButtonStyle.ToolButtonIconOnly
-    )
+    style = Qt.ToolButtonStyle.ToolButtonTextOnly if with_text else Qt.ToolButtonStyle.ToolButtonIconOnly
+    made.setToolButtonStyle(style)
     keep_keys(made, Qt.Key.Key_Space)
     return made
 
@@ -50,8 +58,10 @@ def row(*items: QWidget | tuple[QWidget, int] | None, margins: tuple[int, int] =
     for item in items:
         if item is None:
             layout.addStretch(1)
+        elif isinstance(item, tuple):
+            layout.addWidget(*item)
         else:
-            layout.addWidget(*(item if isinstance(item, tuple) else (item, 0)))
+            layout.addWidget(item)
     return made
 
 
@@ -70,17 +80,6 @@ class _KeyKeeper(QObject):
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key() in self._keys:
             event.accept()
         return False
-
-
-class _ElidedLabel(QLabel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        fitted = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
-        with QPainter(self) as painter:
-            painter.drawText(self.contentsRect(), self.alignment(), fitted)
 
 
 class MenuButton(QToolButton):

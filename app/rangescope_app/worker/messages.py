@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import ClassVar, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from rangescope.arrays import Flags, Floats
 from rangescope.geo.lattice import Lattice
@@ -15,6 +16,8 @@ from rangescope.species import Species
 
 
 class Urgency(IntEnum):
+    """The lowest runs first."""
+
     ANSWER = 0  # someone has just clicked or typed
     PICTURE = 1
     DETAIL = 2
@@ -22,9 +25,19 @@ class Urgency(IntEnum):
     OWN_THREAD = 4  # long, and unable to pause
 
 
+def modified_at(path: Path) -> int:
+    """Part of the key of whatever is kept open, so that a file that was written again is opened again."""
+    return path.stat().st_mtime_ns if path.is_file() else 0
+
+
 class ModelRef(NamedTuple):
+    """A model, and how to open it."""
+
     source: str
-    modified: int  # so that a file that was written again is opened again
+    modified: int
+    local_habitat: bool | None = None  # None is the model's default
+    elevation: str | None = None  # the user's own rasters, for local habitat
+    land_cover: str | None = None
 
 
 class AreaRef(NamedTuple):
@@ -190,12 +203,20 @@ class Records(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RunCommand(Request):
+class RunJob(Request):
     """Answered by the share done, again and again, and then by a report.
 
     It holds up the map, which is behind a dialog meanwhile. On a thread of its own, torch would be a third slower.
     """
 
+    urgency = Urgency.PICTURE
+    writes = True
+    model: ModelRef
+    job: Any
+
+
+@dataclass(frozen=True)
+class RunCommand(Request):  # INTERIM
     urgency = Urgency.PICTURE
     writes = True
     model: ModelRef
@@ -234,6 +255,11 @@ class Failure(NamedTuple):
 
     message: str
     log: str = ""  # a traceback, if the fault is ours
+    options: tuple[str, ...] = ()  # those that would mend it, by their names in the library
+
+
+def unexpected_fault(error: BaseException) -> str:
+    return f"Something went wrong inside Rangescope: {error!r}"
 
 
 class Envelope(NamedTuple):

@@ -46,6 +46,6 @@ def _work(inbox: Any, outbox: Any, device: str) -> None:
     # oneDNN keeps a kernel and its buffers for each size of block, and a map's blocks come in every size.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "32")
-    from rangescope_app.worker.server import Server
+    from rangescope_app.worker.server import serve
 
-    Server(inbox, outbox, device).serve()
+    serve(inbox, outbox, device)

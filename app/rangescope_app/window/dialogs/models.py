@@ -17,7 +17,7 @@ from rangescope.exports.job import size_text
 from rangescope.models.registry import catalogue, listing
 from rangescope_app.window.dialogs.reading import ReadingPane
 from rangescope_app.window.jobs import Query
-from rangescope_app.window.state import Store
+from rangescope_app.window.state import RANGE_LAYER, Store
 from rangescope_app.window.widgets import label
 from rangescope_app.worker.messages import DownloadModel, ImportModel, Request
 
@@ -30,17 +30,16 @@ class ModelsDialog(QDialog):
     def __init__(self, parent: QWidget, store: Store, job: Query[float | str], first: str) -> None:
         """`job` answers with the share done, and at last with the model's name."""
         super().__init__(parent)
-        self._store, self.job, self._entries = store, job, list[listing.Entry]()
-        self.names, self.card, self.progress, self.message = (
-            QListWidget(),
-            ReadingPane(),
-            QProgressBar(),
-            label(wrap=True),
-        )
+        self._store = store
+        self.job = job
+        self._entries: list[listing.Entry] = []
+        self.names = QListWidget()
+        self.card = ReadingPane()
+        self.progress = QProgressBar()
+        self.message = label(wrap=True)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        self.import_button, self.remove = (
-            self.buttons.addButton(text, _Role.ResetRole) for text in ("Import…", "Remove")
-        )
+        self.import_button = self.buttons.addButton("Import…", _Role.ResetRole)
+        self.remove = self.buttons.addButton("Remove", _Role.ResetRole)
         self.use = self.buttons.addButton("Use", _Role.AcceptRole)
         self._lay_out()
         self.names.currentRowChanged.connect(self._on_row)
@@ -90,14 +89,15 @@ class ModelsDialog(QDialog):
         self._entries = listing.entries()
         for one in self._entries:
             status = "in use" if one.name == self._store.state.model else one.status
-            self.names.addItem(
-                f"{one.card.name}\n{'Recommended · ' * (one.name == catalogue.RECOMMENDED)}{status.capitalize()}"
-            )
+            recommended = "Recommended · " if one.name == catalogue.RECOMMENDED else ""
+            self.names.addItem(f"{one.card.name}\n{recommended}{status.capitalize()}")
         self.names.setCurrentRow(next((row for row, one in enumerate(self._entries) if one.name == name), 0))
 
     def _on_row(self) -> None:
         entry = self.entry
-        size = size_text(entry.size) + " to download from github.com" * self._can_download
+        size = size_text(entry.size)
+        if self._can_download:
+            size += " to download from github.com"
         summary = f"{entry.species:,} species · {size} · {entry.card.licence}"
         damaged = "Its file is damaged, or from a newer Rangescope. Download or import it again."
         sections = entry.card.sections() | {"In commands": f"--model {entry.name}"}
@@ -123,7 +123,8 @@ class ModelsDialog(QDialog):
             self.import_file(path)
 
     def _ask_to_remove(self) -> None:
-        name, question = self.entry.name, "Remove it? It can come back only from the file that you imported."
+        name = self.entry.name
+        question = "Remove it? It can come back only from the file that you imported."
         if (
             name not in catalogue.RELEASES
             and QMessageBox.question(self, "Remove", question) != QMessageBox.StandardButton.Yes
@@ -139,7 +140,7 @@ class ModelsDialog(QDialog):
         if state.comparison and state.comparison.model == name:
             self._store.update(comparison=None)
         if state.model == name:
-            self._store.update(model=catalogue.STARTER, layer="range")
+            self._store.update(model=catalogue.STARTER, layer=RANGE_LAYER)
         self._fill(name)
 
     def _start(self, request: Request) -> None:
@@ -156,7 +157,8 @@ class ModelsDialog(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        busy, share = self.job.busy, self.job.result
+        busy = self.job.busy
+        share = self.job.result
         self.message.setText(self.job.failure.message if self.job.failure else "")
         self.message.setVisible(bool(self.job.failure))
         self.progress.setVisible(busy)

@@ -47,7 +47,9 @@ class ReadingPane(QTextBrowser):
 
 
 def _reading_dialog(parent: QWidget, title: str, summary: str, sections: dict[str, str]) -> QDialog:
-    dialog, text, buttons = QDialog(parent), ReadingPane(), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    dialog = QDialog(parent)
+    text = ReadingPane()
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     dialog.setWindowTitle(title)
     dialog.resize(620, 600)
     text.setAccessibleName(title)

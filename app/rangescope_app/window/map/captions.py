@@ -4,85 +4,153 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.colours import ColourScale
 from rangescope_app.window.map.colours import coloured
+from rangescope_app.window.map.scene import Caption, Heading
 from rangescope_app.window.painting import CENTRE, draw_text, fill_rounded, pen, text_width
 from rangescope_app.window.theme import Theme, colour, font
 
-_EDGE, _PAD = 14, 12
-_BAR_WIDTH = 232
+_MARGIN = 14  # between a card and the map's edge
+_PADDING = 12  # inside a card
+_BUTTONS_WIDTH = 110  # the title leaves this much room for the map's buttons
+_COLOUR_BAR_WIDTH = 232
+_CLASS_HEIGHT = 19
+_NOTE_HEIGHT = 17
+_LONGEST_SCALE_BAR = 100
 _MESSAGE_WIDTH = 420
+_NARROW_MAP = 700
 
 
-def draw_title(painter: QPainter, width: float, title: str, subtitle: str, italic: bool, theme: Theme) -> None:
-    large, small = font(22, bold=True), font(15, italic=italic)
-    needed = min(max(text_width(title, large), text_width(subtitle, small)), width - 110)
-    _card(painter, QRectF(_EDGE, _EDGE, needed + 2 * _PAD, 62), theme)
-    draw_text(painter, QRectF(_EDGE + _PAD, _EDGE + 7, needed, 28), title, large, theme.text)
-    draw_text(painter, QRectF(_EDGE + _PAD, _EDGE + 34, needed, 20), subtitle, small, theme.muted)
-
-
-def draw_legend(
-    painter: QPainter, height: float, scale: ColourScale, notes: list[str], theme: Theme, ink: Theme
+def draw_captions(
+    painter: QPainter, whole: QRectF, caption: Caption, viewport: Viewport, theme: Theme, ink: Theme
 ) -> None:
-    """`notes` are lines about other marks on the map. Colours are shown over the land of `ink`, as the map has them."""
-    body = 19 * len(scale.classes) if scale.classes else 30
-    width = max(_BAR_WIDTH, text_width(scale.title, font(13, bold=True)), *(text_width(one, font(12)) for one in notes))
-    tall = 36 + body + 17 * len(notes)
-    card = QRectF(_EDGE, height - _EDGE - tall, width + 2 * _PAD, tall)
-    _card(painter, card, theme)
-    left, top = card.left() + _PAD, card.top() + 29
-    draw_text(painter, QRectF(left, card.top() + 7, width, 18), scale.title, font(13, bold=True), theme.text)
-    for row, (name, tint) in enumerate(scale.classes.items()):
-        fill_rounded(painter, QRectF(left, top + 19 * row + 2, 20, 12), tint, 3)
-        draw_text(painter, QRectF(left + 28, top + 19 * row, width - 28, 16), name, font(13), theme.text)
-    if not scale.classes:
-        bar = QRectF(left, top, width, 11)
-        painter.fillRect(bar, colour(ink.land))
-        painter.drawImage(bar, coloured(scale, scale.along(256)[None, None]))
-        for value, label in scale.ticks.items():
-            x, room = left + width * float(scale.position(np.array(value))), text_width(label, font(12))
-            box = QRectF(min(max(x - room / 2, left), left + width - room), top + 14, room, 15)
-            draw_text(painter, box, label, font(12), theme.muted, CENTRE)
-    for row, note in enumerate(notes):
-        draw_text(painter, QRectF(left, top + body + 17 * row + 1, width, 16), note, font(12), theme.muted)
+    """`theme` colours the cards, and `ink` is that of the map under them."""
+    if caption.heading.title:
+        _draw_heading(painter, whole, caption.heading, theme)
+    if caption.scale:
+        _draw_legend(painter, whole, caption.scale, caption.notes, theme, ink)
+    # A narrow map has no room for the credit beside the legend.
+    credit = caption.credit if whole.width() > _NARROW_MAP else ""
+    _draw_scale_bar(painter, whole, viewport, credit, theme)
+    if caption.zoom_warning:
+        _draw_zoom_warning(painter, whole, caption, theme)
+    if caption.message:
+        _draw_message(painter, whole, caption.message, theme)
 
 
-def draw_scale_bar(painter: QPainter, viewport: Viewport, credit: str, theme: Theme) -> None:
+def _heading_lines(heading: Heading, theme: Theme) -> list[tuple[str, QFont, str, int]]:
+    """Each line's text, font, colour and height."""
+    lines = [
+        (heading.title, font(22, bold=True), theme.text, 27),
+        (heading.subtitle, font(15, italic=heading.italic), theme.muted, 21),
+    ]
+    return lines + [(fact, font(13), theme.muted, 18) for fact in heading.facts]
+
+
+def _heading_card(whole: QRectF, heading: Heading, theme: Theme) -> QRectF:
+    lines = _heading_lines(heading, theme)
+    widest = max(text_width(text, line_font) for text, line_font, _, _ in lines)
+    width = min(widest, whole.width() - _BUTTONS_WIDTH) + 2 * _PADDING
+    return QRectF(_MARGIN, _MARGIN, width, sum(height for *_, height in lines) + 15)
+
+
+def _draw_heading(painter: QPainter, whole: QRectF, heading: Heading, theme: Theme) -> None:
+    card = _heading_card(whole, heading, theme)
+    _draw_card(painter, card, theme)
+    top = card.top() + 7
+    for text, line_font, tint, height in _heading_lines(heading, theme):
+        draw_text(painter, QRectF(card.left() + _PADDING, top, card.width() - 2 * _PADDING, height), text, line_font, tint)
+        top += height
+
+
+def _draw_legend(
+    painter: QPainter, whole: QRectF, scale: ColourScale, notes: tuple[str, ...], theme: Theme, ink: Theme
+) -> None:
+    title_font = font(13, bold=True)
+    meaning = getattr(scale, "meaning", "")
+    widest = max(text_width(scale.title, title_font), *(text_width(line, font(12)) for line in (meaning, *notes)))
+    width = min(max(widest, _COLOUR_BAR_WIDTH), whole.width() - 2 * (_MARGIN + _PADDING))
+    heading_height = 22 + (_NOTE_HEIGHT if meaning else 0)
+    key_height = _CLASS_HEIGHT * len(scale.classes) if scale.classes else 30
+    height = heading_height + key_height + _NOTE_HEIGHT * len(notes) + 14
+    card = QRectF(_MARGIN, whole.bottom() - _MARGIN - height, width + 2 * _PADDING, height)
+    _draw_card(painter, card, theme)
+
+    left = card.left() + _PADDING
+    top = card.top() + 7
+    draw_text(painter, QRectF(left, top, width, 18), scale.title, title_font, theme.text)
+    draw_text(painter, QRectF(left, top + 18, width, 16), meaning, font(12), theme.muted)
+    key = QRectF(left, top + heading_height, width, key_height)
+    if scale.classes:
+        _draw_classes(painter, key, scale.classes, theme)
+    else:
+        _draw_colour_bar(painter, key, scale, theme, ink)
+    for number, note in enumerate(notes):
+        draw_text(painter, QRectF(left, key.bottom() + _NOTE_HEIGHT * number + 1, width, 16), note, font(12), theme.muted)
+
+
+def _draw_classes(painter: QPainter, box: QRectF, classes: dict[str, str], theme: Theme) -> None:
+    for number, (name, tint) in enumerate(classes.items()):
+        top = box.top() + _CLASS_HEIGHT * number
+        fill_rounded(painter, QRectF(box.left(), top + 2, 20, 12), tint, 3)
+        draw_text(painter, QRectF(box.left() + 28, top, box.width() - 28, 16), name, font(13), theme.text)
+
+
+def _draw_colour_bar(painter: QPainter, box: QRectF, scale: ColourScale, theme: Theme, ink: Theme) -> None:
+    bar = QRectF(box.left(), box.top(), box.width(), 11)
+    painter.fillRect(bar, colour(ink.land))  # faint colours then look as they do on the map
+    painter.drawImage(bar, coloured(scale, scale.along(256)[None, None]))
+    for value, label in scale.ticks.items():
+        x = box.left() + box.width() * float(scale.position(np.array(value)))
+        width = text_width(label, font(12))
+        left = min(max(x - width / 2, box.left()), box.right() - width)
+        draw_text(painter, QRectF(left, box.top() + 14, width, 15), label, font(12), theme.muted, CENTRE)
+
+
+def _draw_scale_bar(painter: QPainter, whole: QRectF, viewport: Viewport, credit: str, theme: Theme) -> None:
     """True at the map's centre."""
     km_per_pixel = max(viewport.km_per_pixel(), 1e-4)
-    power = 10 ** math.floor(math.log10(100 * km_per_pixel))
-    km = max(step * power for step in (1, 2, 5) if step * power <= 100 * km_per_pixel)
-    length, label = km / km_per_pixel, f"{km:,g} km"
-    # A narrow map has no room for the credit beside the legend.
-    credit = credit if viewport.width > 640 else ""
+    longest_km = _LONGEST_SCALE_BAR * km_per_pixel
+    power = 10 ** math.floor(math.log10(longest_km))
+    km = max(step * power for step in (1, 2, 5) if step * power <= longest_km)
+    length = km / km_per_pixel
+    label = f"{km:,g} km"
     width = max(length + 8 + text_width(label, font(12)), min(text_width(credit, font(11)), 300))
-    tall = 41 if credit else 26
-    card = QRectF(viewport.width - _EDGE - width - 2 * _PAD, viewport.height - _EDGE - tall, width + 2 * _PAD, tall)
-    _card(painter, card, theme)
-    left, y = card.left() + _PAD, card.top() + 16
+    card = QRectF(0, 0, width + 2 * _PADDING, 41 if credit else 26)
+    card.moveBottomRight(whole.bottomRight() - QPointF(_MARGIN, _MARGIN))
+    _draw_card(painter, card, theme)
+
+    left = card.left() + _PADDING
+    right = left + length
+    y = card.top() + 16
     painter.setPen(pen(theme.text, 1.2))
-    painter.drawPolyline(
-        [QPointF(left, y - 5), QPointF(left, y), QPointF(left + length, y), QPointF(left + length, y - 5)]
-    )
-    draw_text(painter, QRectF(left + length + 8, y - 11, width, 16), label, font(12), theme.text)
+    painter.drawPolyline([QPointF(left, y - 5), QPointF(left, y), QPointF(right, y), QPointF(right, y - 5)])
+    draw_text(painter, QRectF(right + 8, y - 11, width, 16), label, font(12), theme.text)
     draw_text(painter, QRectF(left, y + 5, width, 15), credit, font(11), theme.muted)
 
 
-def draw_message(painter: QPainter, whole: QRectF, message: str, theme: Theme) -> None:
+def _draw_zoom_warning(painter: QPainter, whole: QRectF, caption: Caption, theme: Theme) -> None:
+    """Under the heading, where it is in nothing's way however narrow the map."""
+    heading = _heading_card(whole, caption.heading, theme)
+    width = min(text_width(caption.zoom_warning, font(13)), whole.width() - _BUTTONS_WIDTH)
+    card = QRectF(heading.left(), heading.bottom() + 6, width + 2 * _PADDING, 26)
+    fill_rounded(painter, card, colour(theme.warning, 0.96), 8)
+    draw_text(painter, card.adjusted(_PADDING, 0, -_PADDING, 0), caption.zoom_warning, font(13), theme.text)
+
+
+def _draw_message(painter: QPainter, whole: QRectF, message: str, theme: Theme) -> None:
     flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-    box = QFontMetricsF(font(15)).boundingRect(
-        QRectF(0, 0, min(_MESSAGE_WIDTH, whole.width() - 60), 400), flags, message
-    )
+    room = QRectF(0, 0, min(_MESSAGE_WIDTH, whole.width() - 60), 400)
+    box = QFontMetricsF(font(15)).boundingRect(room, flags, message)
     box.moveCenter(whole.center())
-    _card(painter, box.adjusted(-18, -12, 18, 12), theme)
+    _draw_card(painter, box.adjusted(-18, -12, 18, 12), theme)
     painter.setFont(font(15))
     painter.setPen(colour(theme.text))
     painter.drawText(box.adjusted(-1, 0, 1, 0), flags, message)
 
 
-def _card(painter: QPainter, box: QRectF, theme: Theme) -> None:
+def _draw_card(painter: QPainter, box: QRectF, theme: Theme) -> None:
     fill_rounded(painter, box, colour(theme.space, 0.94), 8)

@@ -1,4 +1,4 @@
-"""Marks between the data and the furniture: the threshold outline, records, the area, and the chosen place."""
+"""Marks between the data and the captions: the threshold outline, records, the area, and the chosen place."""
 
 from typing import Any
 
@@ -35,8 +35,7 @@ def coverage(values: Floats) -> QPainterPath:
 
 def draw_not_covered(painter: QPainter, covered: QPainterPath, box: QRectF, shape: tuple[int, int], ink: Theme) -> None:
     """Hatched, so that it cannot be taken for absence."""
-    across, down = box.width() / shape[1], box.height() / shape[0]
-    edge = QTransform(across, 0, 0, down, box.left(), box.top()).map(covered)
+    edge = _cells_to_pixels(box, shape).map(covered)
     outside = QPainterPath(edge)
     outside.addRect(box)
     painter.fillPath(outside, QBrush(colour(ink.coast, 0.45), Qt.BrushStyle.BDiagPattern))
@@ -46,8 +45,7 @@ def draw_not_covered(painter: QPainter, covered: QPainterPath, box: QRectF, shap
 
 def draw_contour(painter: QPainter, path: QPainterPath, box: QRectF, shape: tuple[int, int], ink: Theme) -> None:
     painter.save()
-    painter.translate(box.topLeft())
-    painter.scale(box.width() / shape[1], box.height() / shape[0])
+    painter.setTransform(_cells_to_pixels(box, shape), combine=True)
     painter.setPen(hairline(ink.text))
     painter.drawPath(path)
     painter.restore()
@@ -55,16 +53,19 @@ def draw_contour(painter: QPainter, path: QPainterPath, box: QRectF, shape: tupl
 
 def draw_dots(painter: QPainter, viewport: Viewport, lat: Floats, lon: Floats, size: float, ink: Theme) -> None:
     across, down, visible = viewport.pixels_of(lat, lon)
-    across, down, spacing = across[visible], down[visible], size / 2
+    across = across[visible]
+    down = down[visible]
+    spacing = size / 2
     # Dots that would hide each other are drawn once, and the spacing widens until few enough are left.
     while True:
-        kept = np.unique(across // spacing * 100_000 + down // spacing, return_index=True)[1]
-        if len(kept) <= _MAX_DOTS:
+        squares = across // spacing * 100_000 + down // spacing
+        _, drawn = np.unique(squares, return_index=True)
+        if len(drawn) <= _MAX_DOTS:
             break
         spacing *= 1.5
     for tint, width in ((ink.land, size + 2), (ink.text, size)):
         painter.setPen(pen(tint, width))
-        painter.drawPointsNp(across[kept], down[kept])  # type: ignore[arg-type]
+        painter.drawPointsNp(across[drawn], down[drawn])  # type: ignore[arg-type]
 
 
 def draw_area(painter: QPainter, viewport: Viewport, outline: Runs, ink: Theme) -> None:
@@ -99,3 +100,8 @@ def draw_crosshair(painter: QPainter, at: QPointF, ink: Theme) -> None:
         painter.setPen(pen(tint, width))
         painter.drawLine(at - QPointF(8, 0), at + QPointF(8, 0))
         painter.drawLine(at - QPointF(0, 8), at + QPointF(0, 8))
+
+
+def _cells_to_pixels(box: QRectF, shape: tuple[int, int]) -> QTransform:
+    rows, columns = shape
+    return QTransform(box.width() / columns, 0, 0, box.height() / rows, box.left(), box.top())

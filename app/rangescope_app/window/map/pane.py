@@ -42,7 +42,8 @@ class MapPane(QWidget):
         return self._session.state.comparison is not None and not self._session.shows_difference
 
     def _on_change(self) -> None:
-        if self._is_split == self.views[1].isHidden():
+        was_split = not self.views[1].isHidden()
+        if self._is_split != was_split:
             self._arrange()
 
     def _arrange(self) -> None:

@@ -1,26 +1,47 @@
 """What one map should show, read off the session."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
+from rangescope.geo.viewport import Viewport
 from rangescope.layers.colours import ColourScale, difference_scale, scale_for
 from rangescope.layers.frames import Frame
 from rangescope.models.card import NOT_STATED
 from rangescope.weeks import week_span
-from rangescope_app.window.session import Session, Side
+from rangescope_app.window.session import Session
+from rangescope_app.window.side import Side
+from rangescope_app.window.state import ViewState
 
 # A species' own scale never stretches noise below this into a range.
 _LOWEST_CEILING = 0.001
+# The view is past the model's detail once the smallest thing that it resolves is this many pixels across.
+_RESOLVED_PIXELS = 20
+
+_km_per_pixel = lru_cache(4)(Viewport.km_per_pixel)
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str = ""
+    subtitle: str = ""
+    italic: bool = False  # whether the subtitle is only scientific names
+    facts: tuple[str, ...] = ()  # further lines about the species
 
 
 @dataclass(frozen=True)
 class Caption:
-    title: str = ""
-    subtitle: str = ""
-    italic: bool = False
+    """All that is written on the map."""
+
+    heading: Heading = Heading()
     credit: str = ""
     message: str = ""  # shown instead of data
-    notes: tuple[str, ...] = ()
     scale: ColourScale | None = None
+    notes: tuple[str, ...] = ()  # in the legend, about other marks on the map
+    zoom_warning: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.heading.title
 
 
 @dataclass(frozen=True)
@@ -29,37 +50,38 @@ class Scene:
     frames: tuple[Frame, ...] = ()  # two for a difference
     land_only: bool = True
     outline_at: float | None = None
-    out_of_step: bool = False  # one half of a difference has reached a new week, and the other has not yet
     outline_coverage: bool = False
+    out_of_step: bool = False  # one half of a difference has reached a new week, and the other has not yet
 
 
 def scene_for(session: Session, side: Side) -> Scene:
     sides = session.sides if session.shows_difference else (side,)
-    title, subtitle, italic = _heading(session, sides)
-    credits = dict.fromkeys(one.info.card.short_credit for one in sides if one.info)
-    credit = " · ".join([*(name for name in credits if name != NOT_STATED), "Natural Earth", "GeoNames"])
+    heading = _heading(session.state, sides)
+    credit = _credit(sides)
     message = next(filter(None, map(_message, sides)), "")
     scale = None if message else _scale(session, side)
     if not scale or not side.subject:
-        return Scene(Caption(title, subtitle, italic, credit, message))
-    state, notes = session.state, []
-    outlined = state.outline and len(sides) == 1 and side.subject.layer.kind.scale == "value"
-    if outlined:
-        notes.append(f"Outline: the threshold, {state.threshold:g}")
-    if seasonal := any(one.info and one.info.season for one in sides):
+        return Scene(Caption(heading, credit, message))
+
+    outline_at = side.threshold(session.state) if _is_outlined(session, side) else None
+    partly_covered = any(one.info and one.info.partial_coverage for one in sides)
+    notes = []
+    if outline_at is not None:
+        notes.append(f"Outline: the threshold, {outline_at:g}")
+    if partly_covered:
         notes.append("Hatched: not covered by the model")
-    if session.season and any(one.subject and one.subject.layer.kind.weekly for one in sides):
+    if not session.periods.weekly and any(one.subject and one.subject.layer.kind.weekly for one in sides):
         notes.append(f"The weekly model shows {week_span(session.map_week)}")
     if side is session.main and session.records.result:
-        notes.append("Dots: your records" + ("; the small ones are of other weeks" if session.week else ""))
-    frames = tuple(frame for one in sides if (frame := one.frames.frame))
+        notes.append("Dots: your records; the small ones are of other weeks" if session.week else "Dots: your records")
+    frames = tuple(frame for one in sides if (frame := one.frames.current))
     return Scene(
-        Caption(title, subtitle, italic, credit, "", tuple(notes), scale),
-        frames if len(frames) == len(sides) else (),
-        any(one.subject and one.subject.land_only for one in sides),
-        state.threshold if outlined else None,
-        len({frame.week for frame in frames} - {None}) > 1,
-        seasonal,
+        Caption(heading, credit, scale=scale, notes=tuple(notes), zoom_warning=_zoom_warning(session.viewport, sides)),
+        frames=frames if len(frames) == len(sides) else (),
+        land_only=any(one.subject and one.subject.land_only for one in sides),
+        outline_at=outline_at,
+        outline_coverage=partly_covered,
+        out_of_step=len({frame.week for frame in frames} - {None}) > 1,
     )
 
 
@@ -71,16 +93,36 @@ def own_ceiling(session: Session, side: Side) -> float | None:
     return max(float(f"{found.value:.2g}"), _LOWEST_CEILING) if found else None
 
 
+def _is_outlined(session: Session, side: Side) -> bool:
+    has_values = side.subject is not None and side.subject.layer.kind.scale == "value"
+    return session.state.outline and has_values and not session.shows_difference
+
+
 def _message(side: Side) -> str:
     if failure := side.frames.failure or side.range_core.failure:
         return f"This map could not be computed. {failure.message}"
     return side.problem or ("" if side.info else "Opening the model…")
 
 
+def _credit(sides: tuple[Side, ...]) -> str:
+    models = [side.info.card.short_credit for side in sides if side.info]
+    names = dict.fromkeys([*models, "Natural Earth", "GeoNames"])
+    return " · ".join(name for name in names if name != NOT_STATED)
+
+
+def _zoom_warning(viewport: Viewport, sides: tuple[Side, ...]) -> str:
+    resolution_km = max(side.info.resolution_km for side in sides if side.info)
+    if resolution_km < _RESOLVED_PIXELS * _km_per_pixel(viewport):
+        return ""
+    return f"Zoomed past the model's detail, about {resolution_km:.{0 if resolution_km >= 1 else 2}f} km"
+
+
 def _scale(session: Session, side: Side) -> ColourScale | None:
     if not side.subject or not side.info:
         return None
-    state, layer, ceiling = session.state, side.subject.layer, own_ceiling(session, side)
+    state = session.state
+    layer = side.subject.layer
+    ceiling = own_ceiling(session, side)
     if ceiling is None:
         return None
     dark = state.theme == "dark" or state.backdrop == "satellite"
@@ -88,20 +130,34 @@ def _scale(session: Session, side: Side) -> ColourScale | None:
     return difference_scale(scale) if session.shows_difference else scale
 
 
-def _heading(session: Session, sides: tuple[Side, ...]) -> tuple[str, str, bool]:
-    """The title, the line under it, and whether that line is a scientific name alone."""
-    state = session.state
-    models_differ = bool(state.comparison and state.comparison.model != state.model)
-    titles, subtitles, italic = [], [], not models_differ
-    for side in sides:
-        if not side.info:
-            return "", "", False
-        model, species, kind = side.info.card.name, side.chosen, side.subject.layer.kind if side.subject else None
-        if kind and not kind.of_species:
-            titles.append(kind.title)
-            subtitles.append(model)
-            italic = False
-        elif species:
-            titles.append(species.name_in(state.language))
-            subtitles.append(f"{species.scientific_name} · {model}" if models_differ else species.scientific_name)
-    return " − ".join(dict.fromkeys(titles)), " − ".join(dict.fromkeys(subtitles)), italic
+def _heading(state: ViewState, sides: tuple[Side, ...]) -> Heading:
+    headings = list(dict.fromkeys(_heading_of_one(state, side) for side in sides))
+    if len(headings) == 1:
+        return headings[0]
+    if not all(heading.title for heading in headings):
+        return Heading()
+    return Heading(
+        title=" − ".join(dict.fromkeys(heading.title for heading in headings)),
+        subtitle=" − ".join(dict.fromkeys(heading.subtitle for heading in headings)),
+        italic=all(heading.italic for heading in headings),
+    )
+
+
+def _heading_of_one(state: ViewState, side: Side) -> Heading:
+    if not side.info:
+        return Heading()
+    model_name = side.info.card.name
+    if side.subject and not side.subject.layer.kind.of_species:
+        return Heading(side.subject.layer.kind.title, model_name)
+    species = side.chosen
+    if species is None:
+        return Heading()
+    title = species.name_in(state.language)
+    facts = _facts(side)
+    if state.comparison and state.comparison.model != state.model:
+        return Heading(title, f"{species.scientific_name} · {model_name}", facts=facts)
+    return Heading(title, species.scientific_name, italic=True, facts=facts)
+
+
+def _facts(side: Side) -> tuple[str, ...]:
+    return ()

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QApplication
 from rangescope_app.window.map import marks
 from rangescope_app.window.map.basemap import BasemapRenderer, BasemapSpec
 from rangescope_app.window.map.canvas import MapCanvas
-from rangescope_app.window.session import Session, Side
+from rangescope_app.window.session import Session
+from rangescope_app.window.side import Side
 from rangescope_app.worker.messages import AreaRef
 
 _WHEEL_UNITS_A_STEP = 30  # a notch is 120
@@ -21,7 +22,8 @@ class MapView(MapCanvas):
         super().__init__(session, side, basemaps)
         self._pressed_at: QPointF | None = None
         self._pointer: QPointF | None = None
-        self._dragged = self._by_keyboard = False
+        self._dragged = False
+        self._by_keyboard = False
         self._wheel = 0
         self._corners: list[tuple[float, float]] | None = None  # of an area that is being drawn
         self.setMouseTracking(True)
@@ -59,7 +61,9 @@ class MapView(MapCanvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self._pressed_at, self._dragged, self._by_keyboard = event.position(), False, False
+            self._pressed_at = event.position()
+            self._dragged = False
+            self._by_keyboard = False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = at = event.position()
@@ -102,8 +106,10 @@ class MapView(MapCanvas):
             self.zoom(steps, event.position())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, enter = event.key(), event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if enter and self._corners is not None and not (self._by_keyboard and self._middle_is_new()):
+        key = event.key()
+        enter = key in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        adds_a_corner = self._by_keyboard and self._middle_is_new()
+        if enter and self.drawing and not adds_a_corner:
             self._finish_area()
         elif enter:
             self._choose(self._middle())

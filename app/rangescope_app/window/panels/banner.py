@@ -1,9 +1,12 @@
-"""Problems and offers, shown above the map without stopping anything."""
+"""Problems, notes and offers, shown above the map without stopping anything."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QPushButton, QWidget
 
 from rangescope_app.window.widgets import keep_keys, label
+
+_PROBLEM = "Problem"
+_NOTE = "Note"
 
 
 class Banner(QWidget):
@@ -11,11 +14,13 @@ class Banner(QWidget):
         super().__init__()
         self.setObjectName("banner")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setAccessibleName("Problem")
-        self.message, self._log = label(wrap=True), ""
+        self._log = ""
+        self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.retry, self._copy, self.dismiss = (QPushButton(text) for text in ("Try again", "Copy details", "Dismiss"))
         self.take_up = QPushButton()
+        self.retry = QPushButton("Try again")
+        self._copy = QPushButton("Copy details")
+        self.dismiss = QPushButton("Dismiss")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(14, 6, 14, 6)
         layout.addWidget(self.message, 1)
@@ -27,25 +32,34 @@ class Banner(QWidget):
             button.clicked.connect(self.hide)
         self.hide()
 
+    @property
+    def problem(self) -> str | None:
+        """The message, while it shows one about a problem."""
+        return self.message.text() if not self.isHidden() and self.accessibleName() == _PROBLEM else None
+
     def tell(self, message: str, log: str = "", *, can_retry: bool = False) -> None:
-        self.message.setText(message)
-        self.setAccessibleDescription(message)
+        """Report a problem."""
+        self._show(_PROBLEM, message)
         self._log = log
         self._copy.setVisible(bool(log))
         self.retry.setVisible(can_retry)
-        self.take_up.hide()
-        self._look_like("Problem")
-        self.show()
+
+    def note(self, message: str) -> None:
+        self._show(_NOTE, message)
 
     def offer(self, message: str, action: str) -> None:
-        self.tell(message)
+        self._show(_NOTE, message)
         self.take_up.setText(action)
         self.take_up.show()
-        self._look_like("Offer")
 
-    def _look_like(self, kind: str) -> None:
+    def _show(self, kind: str, message: str) -> None:
+        self.message.setText(message)
+        self.setAccessibleDescription(message)
         self.setAccessibleName(kind)
         self.style().polish(self)  # the style sheet picks its colour by that name
+        for button in (self.take_up, self.retry, self._copy):
+            button.hide()
+        self.show()
 
     def _copy_log(self) -> None:
         QApplication.clipboard().setText(f"{self.message.text()}\n\n{self._log}")

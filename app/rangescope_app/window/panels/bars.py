@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from rangescope.models.registry.catalogue import RELEASES
 from rangescope.species import Species
-from rangescope.weeks import season_label, week_label
+from rangescope.weeks import week_label
 from rangescope_app.window.panels.search import SearchBox
 from rangescope_app.window.panels.timeline import WeekSlider
 from rangescope_app.window.playback import Playback
-from rangescope_app.window.session import Session, Side
-from rangescope_app.window.widgets import MenuButton, button, label, row, tip
+from rangescope_app.window.session import Session
+from rangescope_app.window.side import Side
+from rangescope_app.window.widgets import MenuButton, as_heading, button, label, row, tip
 from rangescope_app.worker.messages import SearchPlaces, SearchSpecies
 
 _SHIPPED_TITLES = {"starter": "Starter", "mitree": "MiTREE"}
@@ -35,11 +36,13 @@ class TopBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.species = self._species_box("Species", session.sides[0])
-        self.other_species = self._species_box("Species to compare with", session.sides[1])
+        self.species = self._species_box("Species", session.main)
+        self.other_species = self._species_box("Species to compare with", session.second)
         self.place = SearchBox(session, "Place", self._place_request)
         self.place.setPlaceholderText("Place, or latitude and longitude")
-        self.layer, self.model, self.other_model = map(MenuButton, ("Layer", "Model", "Model to compare with"))
+        self.layer = MenuButton("Layer")
+        self.model = MenuButton("Model")
+        self.other_model = MenuButton("Model to compare with")
         self.mode = MenuButton("How to compare")
         self._comparing = row(
             label("Compare with", muted=True), (self.other_species, 1), self.other_model, self.mode, None, None,
@@ -51,15 +54,17 @@ class TopBar(QWidget):
         session.changed.connect(self._refresh)
 
     def lay_out(self, actions: dict[str, QAction], menus: dict[str, QMenu]) -> None:
-        for menu_button, name in ((self.layer, "layer"), (self.model, "model"), (self.other_model, "other model")):
-            menu_button.setMenu(menus[name])
+        self.layer.setMenu(menus["layer"])
+        self.model.setMenu(menus["model"])
+        self.other_model.setMenu(menus["other model"])
         self.mode.setMenu(menus["comparison"])
+        self.local_habitat = button(actions["local habitat"], with_text=True)
         compare = button(actions["compare"], with_text=True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        first = (self.species, 3), self.layer, self.model, compare, None, (self.place, 3)
-        layout.addWidget(row(*first, margins=(12, 6), name="bar"))
+        controls = (self.species, 4), self.layer, self.model, self.local_habitat, compare, None, (self.place, 3)
+        layout.addWidget(row(*controls, margins=(12, 6), name="bar"))
         layout.addWidget(self._comparing)
 
     def _species_box(self, name: str, side: Side) -> SearchBox:
@@ -79,15 +84,15 @@ class TopBar(QWidget):
             self._session.store.update(comparison=msgspec.structs.replace(comparison, species=species.scientific_name))
 
     def _refresh(self) -> None:
-        state, (first, second) = self._session.state, self._session.sides
-        self.species.rest_on(self._name(first, state.species))
-        kind = first.subject.layer.kind if first.subject else None
-        self.layer.set_title(kind.title if kind else state.layer.rpartition(":")[2].capitalize())
+        state = self._session.state
+        self.species.rest_on(self._name(self._session.main, state.species))
+        kind = self._session.main.kind_of(state.layer)
+        self.layer.set_title(kind.title if kind else "Layer")
         self.layer.setToolTip(tip(kind.explanation) if kind else "")
         self.model.set_title(model_title(state.model))
         self._comparing.setVisible(state.comparison is not None)
         if state.comparison:
-            self.other_species.rest_on(self._name(second, state.comparison.species))
+            self.other_species.rest_on(self._name(self._session.second, state.comparison.species))
             self.other_model.set_title(model_title(state.comparison.model))
             self.mode.set_title(COMPARISON_MODES[self._session.shows_difference])
 
@@ -100,7 +105,8 @@ class TimeBar(QWidget):
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__()
         self._session = session
-        self.slider, self.week = WeekSlider(session, playback), label(size=15, bold=True)
+        self.slider = WeekSlider(session, playback)
+        self.week = label(size=15, bold=True)
         self.week.setFixedWidth(142)
         self.week.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self._speed = MenuButton("Speed, in weeks a second")
@@ -109,14 +115,16 @@ class TimeBar(QWidget):
 
     def lay_out(self, actions: dict[str, QAction], menus: dict[str, QMenu]) -> None:
         self._speed.setMenu(menus["speed"])
-        self.play, self.year = button(actions["play"]), button(actions["year"], with_text=True)
+        self.play = button(actions["play"])
+        self.year = button(actions["year"], with_text=True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         controls = self.play, (self.slider, 1), self.week, self.year, self._speed, button(actions["loop"])
         layout.addWidget(row(*controls, margins=(12, 4), name="footer"))
 
     def _refresh(self) -> None:
-        week, season = self._session.week, self._session.season
-        self.week.setText(week_label(week) if week else season_label(season).title() if season else "The whole year")
-        self.slider.setEnabled(not season)
+        week = self._session.week
+        periods = self._session.periods
+        self.week.setText(week_label(week) if week else as_heading(periods.label))
+        self.slider.setEnabled(periods.weekly)
         self._speed.set_title(f"{self._session.state.speed}/s")

@@ -1,18 +1,21 @@
-"""Curves through the 48 weeks. A click chooses the week."""
+"""Small charts: curves through the 48 weeks, and a species' response to elevation."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from rangescope.arrays import Floats
 from rangescope.weeks import ALL_WEEKS, MONTHS, WEEKS
-from rangescope_app.window.painting import pen
-from rangescope_app.window.theme import Theme, colour, font
+from rangescope_app.window.painting import CENTRE, draw_text, pen, text_width
+from rangescope_app.window.theme import THEMES, Theme, colour, font
+
+Ticks = list[tuple[float, str]]
 
 
 class Curve(NamedTuple):
@@ -22,58 +25,30 @@ class Curve(NamedTuple):
     dashed: bool = False
 
 
-class YearChart(QWidget):
-    """The plot is kept as a picture, so that playing the weeks moves only a line."""
+def round_up(value: float) -> float:
+    """The top of an axis that holds a positive value, and whose half is a round number too."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(step * power for step in (1, 2, 3, 4, 6, 8, 10) if step * power >= value * (1 - 1e-9))
 
-    week_chosen = Signal(int)
+
+class _Chart(QWidget):
+    """The plot is kept as a picture, so that moving a marker over it is cheap."""
 
     def __init__(self, name: str, height: int) -> None:
         super().__init__()
         self.setFixedHeight(height)
         self.setAccessibleName(name)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.curves: Sequence[Curve] = ()
-        self._week: int | None = None
-        self._marker, self._picture = "black", QPixmap()
+        self._theme = THEMES["light"]
+        self._picture = QPixmap()
         self._plot = pyqtgraph.PlotWidget(self, enableMenu=False)
         self._plot.hide()
         self._plot.hideButtons()
         self._plot.setAntialiasing(True)
-        self._plot.setXRange(0.5, WEEKS + 0.5, padding=0)
-        self._plot.getAxis("bottom").setTicks([[(4 * month + 2.5, name) for month, name in enumerate(MONTHS)]])
         self._plot.plotItem.setContentsMargins(0, 8, 0, 0)
         for side in ("left", "bottom"):
             self._plot.getAxis(side).setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
         self._plot.getAxis("left").setWidth(40)
-
-    def plot(self, curves: Sequence[Curve], theme: Theme, top: float = 1.0, threshold: float | None = None) -> None:
-        self.curves, self._marker, self._picture = curves, theme.text, QPixmap()
-        self._plot.clear()
-        self._plot.setBackground(theme.surface)
-        self._plot.setYRange(0, top * 1.02, padding=0)
-        left, bottom = self._plot.getAxis("left"), self._plot.getAxis("bottom")
-        left.setTicks([[(top * share, _short(top * share)) for share in (0, 0.5, 1)]])
-        for axis in (left, bottom):
-            axis.setPen(theme.rule)
-            axis.setTextPen(theme.muted)
-        if threshold is not None:
-            self._plot.addLine(y=threshold, pen=pyqtgraph.mkPen(theme.muted, style=Qt.PenStyle.DotLine))
-        for values, tint, filled, dashed in curves:
-            line = pyqtgraph.mkPen(
-                tint,
-                width=1.8 * self.devicePixelRatioF(),
-                style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine,
-            )
-            fill = {"fillLevel": 0, "brush": colour(tint, 0.16)} if filled else {}
-            # The year is a circle, so each end runs on into the other.
-            weeks, wrapped = np.array([0, *ALL_WEEKS, WEEKS + 1]), np.r_[values[-1], values, values[0]]
-            self._plot.addItem(pyqtgraph.PlotCurveItem(weeks, wrapped, pen=line, antialias=True, **fill))
-        self.update()
-
-    def mark(self, week: int | None) -> None:
-        if week != self._week:
-            self._week = week
-            self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._picture = QPixmap()
@@ -84,24 +59,127 @@ class YearChart(QWidget):
         if self._picture.isNull():
             self._plot.resize(self.size())
             self._picture = self._plot.grab()
-        box = self._plot.getViewBox().sceneBoundingRect()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
-            if self._week:
-                x = round(box.left() + box.width() * (self._week - 0.5) / WEEKS)
-                painter.setPen(pen(colour(self._marker, 0.7)))
-                painter.drawLine(x, round(box.top()), x, round(box.bottom()))
+            self._draw_marker(painter, self._plot_area)
+
+    @property
+    def _plot_area(self) -> QRectF:
+        area: QRectF = self._plot.getViewBox().sceneBoundingRect()
+        return area
+
+    def _draw_marker(self, painter: QPainter, area: QRectF) -> None:
+        raise NotImplementedError
+
+    def _start_plot(self, curves: Sequence[Curve], theme: Theme, top: float, bottom_ticks: Ticks, left_ticks: Ticks) -> None:
+        self.curves = curves
+        self._theme = theme
+        self._picture = QPixmap()
+        self._plot.clear()
+        self._plot.setBackground(theme.surface)
+        self._plot.setYRange(0, top * 1.02, padding=0)
+        for side, ticks in (("bottom", bottom_ticks), ("left", left_ticks)):
+            axis = self._plot.getAxis(side)
+            axis.setTicks([ticks])
+            axis.setPen(theme.rule)
+            axis.setTextPen(theme.muted)
+        self.update()
+
+    def _add_curve(self, x: Floats, curve: Curve) -> None:
+        style = Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine
+        line = pyqtgraph.mkPen(curve.colour, width=1.8 * self.devicePixelRatioF(), style=style)
+        fill = {"fillLevel": 0, "brush": colour(curve.colour, 0.16)} if curve.filled else {}
+        self._plot.addItem(pyqtgraph.PlotCurveItem(x, curve.values, pen=line, antialias=True, **fill))
+
+
+class YearChart(_Chart):
+    """A click chooses the week."""
+
+    week_chosen = Signal(int)
+
+    def __init__(self, name: str, height: int) -> None:
+        super().__init__(name, height)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._week: int | None = None
+        self._plot.setXRange(0.5, WEEKS + 0.5, padding=0)
+
+    def plot(self, curves: Sequence[Curve], theme: Theme, top: float = 1.0, threshold: float | None = None) -> None:
+        months = [(4 * month + 2.5, name) for month, name in enumerate(MONTHS)]
+        self._start_plot(curves, theme, top, months, [(value, _short(value)) for value in (0, top / 2, top)])
+        if threshold is not None:
+            self._plot.addLine(y=threshold, pen=pyqtgraph.mkPen(theme.muted, style=Qt.PenStyle.DotLine))
+        # The year is a circle, so each end runs on into the other.
+        weeks = np.array([0, *ALL_WEEKS, WEEKS + 1])
+        for curve in curves:
+            self._add_curve(weeks, curve._replace(values=np.pad(curve.values, 1, mode="wrap")))
+
+    def mark(self, week: int | None) -> None:
+        if week != self._week:
+            self._week = week
+            self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        box = self._plot.getViewBox().sceneBoundingRect()
         if self.curves and event.buttons() & Qt.MouseButton.LeftButton:
-            week = int((event.position().x() - box.left()) / box.width() * WEEKS) + 1
+            area = self._plot_area
+            week = int((event.position().x() - area.left()) / area.width() * WEEKS) + 1
             self.week_chosen.emit(min(max(week, 1), WEEKS))
+
+    def _draw_marker(self, painter: QPainter, area: QRectF) -> None:
+        if self._week:
+            x = round(area.left() + area.width() * (self._week - 0.5) / WEEKS)
+            painter.setPen(pen(colour(self._theme.text, 0.7)))
+            painter.drawLine(x, round(area.top()), x, round(area.bottom()))
+
+
+class ElevationChart(_Chart):
+    """A species' response to elevation, with its usual heights shaded and one place marked."""
+
+    def __init__(self, name: str, height: int) -> None:
+        super().__init__(name, height)
+        self.marked_metres = 0.0
+        self._marker = QPointF()  # in shares of the plot, from its bottom left
+        self._plot.plotItem.setContentsMargins(0, 18, 6, 0)
+
+    def plot(self, metres: Floats, factors: Floats, usual: tuple[float, float], here: float, theme: Theme) -> None:
+        """`factors` multiply the odds of the species, one for each of `metres`."""
+        highest = min(float(metres[-1]), 1000 * math.ceil((max(usual[1], here) + 700) / 1000))
+        step = 500 if highest <= 3000 else 1000
+        heights = [(float(height), f"{height:,} m") for height in range(0, int(highest), step)]
+        top = round_up(float(factors.max()))
+        curve = Curve(factors, theme.accent, filled=True)
+        self._start_plot([curve], theme, top, heights, [(value, f"×{value:g}") for value in (0, top / 2, top)])
+        left = -0.04 * highest  # room for the first label
+        self._plot.setXRange(left, highest, padding=0)
+        band = pyqtgraph.LinearRegionItem(usual, brush=colour(theme.muted, 0.1), pen=pyqtgraph.mkPen(None), movable=False)
+        self._plot.addItem(band)
+        self._add_curve(metres, curve)
+        self.marked_metres = here
+        across = (min(max(here, 0), highest) - left) / (highest - left)
+        self._marker = QPointF(across, float(np.interp(here, metres, factors)) / (top * 1.02))
+
+    def _draw_marker(self, painter: QPainter, area: QRectF) -> None:
+        theme = self._theme
+        x = area.left() + area.width() * self._marker.x()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(colour(theme.text, 0.7)))
+        painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
+        painter.setPen(pen(theme.surface, 1.5))
+        painter.setBrush(colour(theme.text))
+        painter.drawEllipse(QPointF(x, area.bottom() - area.height() * self._marker.y()), 4.5, 4.5)
+        text = f"Here, {self.marked_metres:,.0f} m"
+        width = text_width(text, font(12))
+        left = min(max(x - width / 2, area.left()), area.right() - width)
+        draw_text(painter, QRectF(left, area.top() - 17, width, 16), text, font(12), theme.text, CENTRE)
 
 
 def _short(value: float) -> str:
-    size, suffix = next(((size, suffix) for size, suffix in ((1e6, "M"), (1e3, "k")) if value >= size), (1, ""))
-    return f"{float(f'{value / size:.2g}'):g}{suffix}"
+    """To two significant digits, with k for thousands and M for millions."""
+    rounded = float(f"{value:.2g}")
+    if rounded >= 1e6:
+        return f"{rounded / 1e6:g}M"
+    if rounded >= 1e3:
+        return f"{rounded / 1e3:g}k"
+    return f"{rounded:g}"

@@ -67,7 +67,7 @@ class HabitatPanel(QScrollArea):
         )
         self.blend.show_week(story, week, theme)
         self.features.show_week(story, week, theme, info.features)
-        if self._watch.changed(theme, same=(story,)):
+        if self._watch.changed(theme, by_identity=(story,)):
             curves = [Curve(story.result, theme.accent, filled=True), Curve(story.gate, theme.muted, dashed=True)]
             self.chart.plot([Curve(story.direct, theme.direct), Curve(story.habitat, theme.habitat), *curves], theme)
 

@@ -33,9 +33,13 @@ class SearchBox(QLineEdit):
 
     def __init__(self, session: Session, name: str, request_for: Callable[[str], Request | None]) -> None:
         super().__init__()
-        self.session, self._request_for = session, request_for
+        self.session = session
+        self._request_for = request_for
         self.suggestions: list[Suggestion] = []
-        self._resting_text, self._typed, self._searching, self._take_first = "", "", False, False
+        self._resting_text = ""
+        self._typed = ""
+        self._searching = False
+        self._take_first = False  # Enter was pressed before the suggestions came
         self._query: Query[list[Suggestion]] = Query(session.jobs, name)
         self._query.changed.connect(self._on_answer)
         self._rows = QStringListModel(self)
@@ -103,7 +107,9 @@ class SearchBox(QLineEdit):
         return False
 
     def _search(self, text: str) -> None:
-        self._searching, self._take_first, self._typed = True, False, text
+        self._searching = True
+        self._take_first = False
+        self._typed = text
         self._query.ask(self._request_for(text))
         if self._query.request is None:
             self.popup.hide()
@@ -122,7 +128,8 @@ class SearchBox(QLineEdit):
         window = self.window()
         self.popup.setParent(window)
         self.popup.setFocusProxy(self)
-        corner, width = self.mapTo(window, self.rect().bottomLeft()), max(self.width(), 340)
+        corner = self.mapTo(window, self.rect().bottomLeft())
+        width = max(self.width(), 340)
         height = min(_ROW_HEIGHT * len(self.suggestions) + 8, window.height() - corner.y() - 20)
         self.popup.setGeometry(min(corner.x(), window.width() - width - 8), corner.y() + 4, width, height)
         self.popup.setVisible(bool(self.suggestions))
@@ -138,7 +145,9 @@ class SearchBox(QLineEdit):
             self.finished.emit()
 
     def _close(self) -> None:
-        self._searching, self._take_first, self.suggestions = False, False, []
+        self._searching = False
+        self._take_first = False
+        self.suggestions = []
         self._query.ask(None)
         self.popup.hide()
         self._rows.setStringList([])
@@ -157,9 +166,10 @@ class _SuggestionDelegate(QStyledItemDelegate):
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
-        theme, one = THEMES[self._box.session.state.theme], self._box.suggestions[index.row()]
-        if option.state & QStyle.StateFlag.State_Selected and one.choice:
+        theme = THEMES[self._box.session.state.theme]
+        suggestion = self._box.suggestions[index.row()]
+        if option.state & QStyle.StateFlag.State_Selected and suggestion.choice:
             painter.fillRect(option.rect, colour(theme.chosen))
         box = QRectF(option.rect).adjusted(10, 3, -10, -20)
-        draw_text(painter, box, one.title, font(14), theme.text)
-        draw_text(painter, box.translated(0, 17), one.detail, font(13, italic=one.italic), theme.muted)
+        draw_text(painter, box, suggestion.title, font(14), theme.text)
+        draw_text(painter, box.translated(0, 17), suggestion.detail, font(13, italic=suggestion.italic), theme.muted)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
 from rangescope.arrays import Floats, Integers
@@ -17,12 +18,13 @@ from rangescope_app.window.widgets import tip
 Column = Literal["rank", "species", "value", "year", "gate", "bars", "stay"]
 Index = QModelIndex | QPersistentModelIndex
 
+ALL_YEAR = "All year"
 _NEAR_MISSES = 15
 _HEADINGS: dict[Column, tuple[str, str]] = {
     "rank": ("#", "The rank among all the model's species here."),
     "species": ("Species", "Click a species to map it."),
     "value": ("Value", "The model's value, from 0 to 1. Grey rows are the nearest misses below the threshold."),
-    "year": ("Year", "The value through the 48 weeks. Sorts by the best week."),
+    "year": ("Year", "The value through the 48 weeks, on the species' own scale. Sorts by the best week."),
     "gate": ("Gate", "The share that comes from place and week directly. A high gate means less habitat influence."),
     "bars": ("", "The thicker the bar, the higher the value. Weeks below the threshold are empty. Sorts by the value."),
     "stay": (
@@ -34,6 +36,8 @@ _HEADINGS: dict[Column, tuple[str, str]] = {
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """An answer, as the user has chosen to list it. A `week` of None is the whole year."""
+
     species: SpeciesList
     answer: Answer
     week: int | None
@@ -61,15 +65,27 @@ class Listing:
     def expected(self) -> int:
         return int((self.values >= self.threshold).sum())
 
+    @cached_property
+    def above_zero(self) -> int:
+        return int((self.values > 0).sum())
+
+    def bar_length(self, values: Floats) -> Floats:
+        """From 0 to 1, the year's highest value here. The square root keeps the bars of scarce species visible."""
+        return np.sqrt(values / self._highest)
+
+    @cached_property
+    def _highest(self) -> float:
+        return float(self.answer.at(None).max()) or 1.0
+
     def longest_stay(self, index: int) -> tuple[int, int] | None:
-        return max(self.answer.stays(index, self.threshold), key=lambda stay: (stay[1] - stay[0]) % WEEKS, default=None)
+        return max(self.answer.stays(index, self.threshold), key=_stay_length, default=None)
 
     def stay_lines(self, index: int) -> list[str]:
-        stays = sorted(self.answer.stays(index, self.threshold), key=lambda stay: -((stay[1] - stay[0]) % WEEKS))
+        """The dates of its two longest stays."""
+        stays = sorted(self.answer.stays(index, self.threshold), key=_stay_length, reverse=True)
         if stays == [(1, WEEKS)]:
-            return ["All year"]
-        days = [(week_dates(first)[0], week_dates(last)[1]) for first, last in sorted(stays[:2])]
-        return [" – ".join(f"{day.day} {MONTHS[day.month - 1]}" for day in pair) for pair in days]
+            return [ALL_YEAR]
+        return [_stay_dates(*stay) for stay in sorted(stays[:2])]
 
     def text(self, index: int, column: Column) -> str:
         match column:
@@ -101,6 +117,17 @@ class Listing:
                 return self.ranks[index]
 
 
+def _stay_length(stay: tuple[int, int]) -> int:
+    first, last = stay
+    return (last - first) % WEEKS + 1
+
+
+def _stay_dates(first_week: int, last_week: int) -> str:
+    arrival, _ = week_dates(first_week)
+    _, departure = week_dates(last_week)
+    return " – ".join(f"{day.day} {MONTHS[day.month - 1]}" for day in (arrival, departure))
+
+
 class SpeciesRows(QAbstractTableModel):
     """Expected species come first, then those below the threshold, whatever the sort."""
 
@@ -110,14 +137,22 @@ class SpeciesRows(QAbstractTableModel):
         self.listing: Listing | None = None
         self.rows: list[int] = []  # species indices
         self.expected = 0  # how many rows reach the threshold
-        self._filter, self._sort = "", (columns.index("bars" if "bars" in columns else "rank"), False)
+        self.sort_column: Column = "bars" if "bars" in columns else "rank"
+        self._descending = False
+        self._filter = ""
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self._filter.strip())
 
     def show(self, listing: Listing | None, text: str) -> None:
-        self.listing, self._filter = listing, text
+        self.listing = listing
+        self._filter = text
         self._arrange()
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self._sort = column, order == Qt.SortOrder.DescendingOrder
+        self.sort_column = self.columns[column]
+        self._descending = order == Qt.SortOrder.DescendingOrder
         self._arrange()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
@@ -142,14 +177,22 @@ class SpeciesRows(QAbstractTableModel):
 
     def _arrange(self) -> None:
         self.beginResetModel()
-        self.rows, self.expected = [], 0
-        if listing := self.listing:
-            above, below = listing.ranked[: listing.expected], listing.ranked[listing.expected :]
-            if self._filter.strip():  # a filter also finds species far below the line
-                wanted = set(listing.species.containing(self._filter, listing.language))
-                above, below = ([index for index in part if index in wanted] for part in (above, below))
-            column, reverse = self.columns[self._sort[0]], self._sort[1]
-            for part in (above, below[:_NEAR_MISSES]):
-                self.rows += sorted(part, key=lambda index: listing.sort_key(index, column), reverse=reverse)
-            self.expected = len(above)
+        expected, near_misses = self._choose_rows(self.listing) if self.listing else ([], [])
+        self.rows = expected + near_misses
+        self.expected = len(expected)
         self.endResetModel()
+
+    def _choose_rows(self, listing: Listing) -> tuple[list[int], list[int]]:
+        """The species that reach the threshold, and the nearest that do not, each sorted."""
+        above = listing.ranked[: listing.expected]
+        if self.filtered:  # a filter also finds species far below the line
+            wanted = set(listing.species.containing(self._filter, listing.language))
+            above = [index for index in above if index in wanted]
+            below = [index for index in listing.ranked[listing.expected :] if index in wanted]
+        else:  # one that is outside its range is no near miss
+            below = listing.ranked[listing.expected : listing.above_zero]
+
+        def in_order(indices: list[int]) -> list[int]:
+            return sorted(indices, key=lambda index: listing.sort_key(index, self.sort_column), reverse=self._descending)
+
+        return in_order(above), in_order(below[:_NEAR_MISSES])

@@ -3,23 +3,28 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from rangescope.layers.answers import SpeciesRank
 from rangescope.layers.catalogue import NOT_COVERED, format_value
 from rangescope.weeks import week_span
-from rangescope_app.window.panels.chart import Curve, YearChart
+from rangescope_app.window.panels.chart import Curve, YearChart, round_up
 from rangescope_app.window.session import Session
 from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES
 from rangescope_app.window.widgets import label
 
+_LOWEST_SUGGESTED_THRESHOLD = 0.0001
+
 
 class SpeciesSummary(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._watch = session, ChangeDetector()
-        self.title, self.detail = label(bold=True), label(size=13, muted=True, wrap=True)
+        self._session = session
+        self._plotted = ChangeDetector()
+        self.title = label(bold=True)
+        self.detail = label(size=13, muted=True, wrap=True)
         self.detail.setFixedHeight(36)
-        self.chart = YearChart("The chosen species through the year", 112)
         self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.chart = YearChart("The chosen species through the year", 112)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(14, 8, 12, 4)
         layout.setSpacing(0)
@@ -27,57 +32,74 @@ class SpeciesSummary(QWidget):
             layout.addWidget(widget)
 
     def refresh(self) -> None:
-        session, state, species = self._session, self._session.state, self._session.main.species
         title, detail = self._words()
         self.title.setText(title)
         self.detail.setText(detail)
-        answer, occupancy, theme = session.answer, session.occupancy.result, THEMES[state.theme]
-        self.chart.setVisible(not session.season)
-        if session.season or not self._watch.changed(
-            species, state.threshold, state.area, theme, same=(answer, occupancy)
-        ):
+        self.chart.setVisible(self._session.periods.weekly)
+        if self._session.periods.weekly:
+            self._plot()
+
+    def _plot(self) -> None:
+        session = self._session
+        species = session.main.species
+        answer = session.answer
+        occupancy = session.occupancy.result
+        area = session.state.area
+        theme = THEMES[session.state.theme]
+        if not self._plotted.changed(species, session.threshold, area, theme, by_identity=(answer, occupancy)):
             return
-        if state.area and occupancy is not None and session.area.result:
-            self.chart.plot([Curve(occupancy, theme.accent, filled=True)], theme, session.area.result.km2)
-        elif answer and species is not None and not state.area:
-            curve = answer.values[:, species]
-            top = next(top for top in (0.01, 0.1, 1.0) if max(curve.max(), state.threshold) <= top)
-            self.chart.plot([Curve(curve, theme.accent, filled=True)], theme, top, state.threshold)
+        if answer and area and occupancy is not None:
+            top = round_up(max(float(occupancy.max()), 1))
+            self.chart.plot([Curve(occupancy, theme.accent, filled=True)], theme, top)
+        elif answer and not area and species is not None:
+            values = answer.values[:, species]
+            top = round_up(max(float(values.max()), session.threshold, _LOWEST_SUGGESTED_THRESHOLD))
+            self.chart.plot([Curve(values, theme.accent, filled=True)], theme, top, session.threshold)
         else:
             self.chart.plot([], theme)
 
     def _words(self) -> tuple[str, str]:
-        """Unlikely, not in this model, and failed are kept apart."""
-        session, state, week = self._session, self._session.state, self._session.week
-        species, chosen, answer = session.main.species, session.main.chosen, session.answer
+        """A title and a detail. Unlikely, out of range, not in this model and failed are kept apart."""
+        session = self._session
+        main = session.main
         if failure := session.answer_failure or session.occupancy.failure:
             return "Failed: there is no value", failure.message
         if session.not_covered:
             return NOT_COVERED, session.not_covered
-        if session.main.finding.result and chosen is None:
-            return (
-                "Not in this model",
-                f"It has no value for {state.species}, which says nothing about whether it is here.",
-            )
-        if species is None or chosen is None or answer is None:
+        if main.missing_species:
+            detail = f"It has no value for {session.state.species}, which says nothing about whether it is here."
+            return "Not in this model", detail
+        if main.species is None or main.chosen is None or session.answer is None:
             return "", ""
-        standing = answer.standing(species, week)
-        title = f"{chosen.name_in(state.language)}: {'expected' if standing.value >= state.threshold else 'unlikely'}"
-        when = f"in {session.season}" if session.season else "this week" if week else "at best"
-        detail = f"{format_value(standing.value)} {when}, rank {standing.rank:,}."
-        if not session.season:
-            detail += f" Best {week_span(standing.best_week)}, at {format_value(standing.best_value)}."
-        occupancy, area = session.occupancy.result, session.area.result
-        if occupancy is not None and area:
-            km2 = occupancy[week - 1] if week else occupancy.max()
-            detail += f"\nIt occupies {float(f'{km2:.3g}'):,.0f} km² ({km2 / area.km2:.0%})."
-            covered = session.in_area.result.km2 / area.km2 if session.in_area.result else 1
-            detail += (
-                f" The model covers {covered:.0%} of the area." if session.season else " Through the year, in km²:"
-            )
-        elif 1e-4 <= standing.value < state.threshold and not state.area:
-            detail += f"\nIt would be listed at a threshold of {_round_down(standing.value):g}."
-        return title, detail
+        name = main.chosen.name_in(session.state.language)
+        rank = session.answer.standing(main.species, session.week)
+        if rank.best_value == 0:
+            return f"{name}: outside its range", "Its value here is 0 in every week."
+        title = f"{name}: {'expected' if rank.value >= session.threshold else 'unlikely'}"
+        second_line = self._occupied_area() if session.state.area else self._listing_threshold(rank.value)
+        return title, f"{self._value_and_rank(rank)}\n{second_line}".strip()
+
+    def _value_and_rank(self, rank: SpeciesRank) -> str:
+        periods = self._session.periods
+        if not periods.weekly:
+            return f"{format_value(rank.value)} in {periods.name}, rank {rank.rank:,}."
+        when = "this week" if self._session.week else "at best"
+        best = f"Best {week_span(rank.best_week)}, at {format_value(rank.best_value)}."
+        return f"{format_value(rank.value)} {when}, rank {rank.rank:,}. {best}"
+
+    def _occupied_area(self) -> str:
+        session = self._session
+        occupancy = session.occupancy.result
+        area = session.area.result
+        if occupancy is None or area is None:
+            return ""
+        km2 = occupancy[session.week - 1] if session.week else occupancy.max()
+        return f"It occupies {float(f'{km2:.3g}'):,.0f} km² ({km2 / area.km2:.0%})."
+
+    def _listing_threshold(self, value: float) -> str:
+        if not _LOWEST_SUGGESTED_THRESHOLD <= value < self._session.threshold:
+            return ""
+        return f"It would be listed at a threshold of {_round_down(value):g}."
 
 
 def _round_down(value: float) -> float:

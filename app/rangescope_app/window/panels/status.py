@@ -18,7 +18,8 @@ class StatusBar(QStatusBar):
         self._pointer: tuple[float, float] | None = None
         self._probe: Query[list[Floats]] = Query(session.jobs, "probe")
         self._probe.changed.connect(self._refresh)
-        self.readout, self.progress = label(size=13), label(" ", size=13, muted=True)
+        self.readout = label(size=13)
+        self.progress = label(" ", size=13, muted=True)
         self.readout.setContentsMargins(10, 0, 0, 0)
         self.progress.setContentsMargins(0, 0, 10, 0)
         self.addWidget(self.readout, 1)
@@ -31,28 +32,36 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _refresh(self) -> None:
+        self._refresh_readout()
+        opened = self._session.main.opening.result
+        self.progress.setText(f"{opened.device}  ·  {self._progress_text()}" if opened else "")
+
+    def _progress_text(self) -> str:
         session = self._session
-        subjects = tuple(side.subject for side in session.active_sides if side.subject)
+        if not any(side.subject for side in session.active_sides):
+            return "Nothing mapped"
+        if session.week:
+            return f"{len(session.ready_weeks())}/{WEEKS} weeks"
+        return "Ready" if session.picture_ready else "Computing…"
+
+    def _refresh_readout(self) -> None:
+        subjects = tuple(side.subject for side in self._session.active_sides if side.subject)
         wanted = Probe(subjects, *self._pointer) if self._pointer and subjects else None
         asked = self._probe.request
-        still_relevant = wanted and isinstance(asked, Probe) and asked.subjects == subjects
-        if still_relevant and isinstance(asked, Probe) and self._probe.result:
-            self._show(asked, self._probe.result)
-        elif not still_relevant or self._probe.failure:
+        relevant = asked if wanted and isinstance(asked, Probe) and asked.subjects == subjects else None
+        if relevant and self._probe.result:
+            self._show(relevant, self._probe.result)
+        elif not relevant or self._probe.failure:
             self.readout.setText(format_coordinates(*self._pointer) if self._pointer else "")
         # One at a time: were each move to cancel the last, a moving pointer would never get a value.
-        if not (still_relevant and self._probe.busy):
+        if not (relevant and self._probe.busy):
             self._probe.ask(wanted)
-        opened, ready = session.main.opening.result, len(session.ready_weeks())
-        weeks = f"{ready}/{WEEKS} weeks" if session.week else "Ready" if session.picture_ready else "Computing…"
-        self.progress.setText(f"{opened.device}  ·  {weeks if subjects else 'Nothing mapped'}" if opened else "")
 
     def _show(self, probe: Probe, years: list[Floats]) -> None:
         sides = [side for side in self._session.active_sides if side.subject]
-        week = self._session.map_week
-        values = [
-            subject.layer.format(side.info, float(year[week - 1 if len(year) > 1 else 0]))
-            for side, subject, year in zip(sides, probe.subjects, years, strict=True)
-            if side.info
-        ]
+        values = []
+        for side, subject, year in zip(sides, probe.subjects, years, strict=True):
+            value = year[self._session.map_week - 1] if len(year) > 1 else year[0]
+            if side.info:
+                values.append(subject.layer.format(side.info, float(value)))
         self.readout.setText(f"{format_coordinates(probe.lat, probe.lon)}     {'  |  '.join(values)}")

@@ -3,8 +3,9 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSlider
+from superqt.utils import signals_blocked
 
-from rangescope.weeks import ALL_WEEKS, MONTHS, SEASONS, WEEKS, week_label
+from rangescope.weeks import ALL_WEEKS, MONTHS, WEEKS, week_label
 from rangescope_app.window.painting import CENTRE, draw_text, pen
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
@@ -12,13 +13,16 @@ from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.theme import THEMES, colour, font
 from rangescope_app.window.widgets import tip
 
-_INSET, _TRACK_Y = 6, 13
+_INSET = 6
+_TRACK_Y = 13
 
 
 class WeekSlider(QSlider):
     def __init__(self, session: Session, playback: Playback) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._session, self._playback, self._watch = session, playback, ChangeDetector()
+        self._session = session
+        self._playback = playback
+        self._shown = ChangeDetector()
         self.setRange(1, WEEKS)
         self.setPageStep(4)
         self.setMinimumSize(300, 42)
@@ -38,19 +42,31 @@ class WeekSlider(QSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            self._choose(min(max(int((event.position().x() - _INSET) / self._week_width) + 1, 1), WEEKS))
+            week = int((event.position().x() - _INSET) / self._week_width) + 1
+            self._choose(min(max(week, 1), WEEKS))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, week, ready = THEMES[self._session.state.theme], self._session.week, self._session.ready_weeks()
-        if season := self._session.season:
-            ready = frozenset(SEASONS[season])
-        tints, step = (colour(theme.rule), colour(theme.accent, 0.55)), self._week_width
+        theme = THEMES[self._session.state.theme]
+        week = self._session.week
+        periods = self._session.periods
+        if periods.weekly:
+            filled = self._session.ready_weeks()
+            shown_weeks = [week] if week else []
+        else:
+            filled = frozenset(periods.covered_weeks)
+            shown_weeks = list(filled)
+        shown_months = {(shown - 1) // 4 for shown in shown_weeks}
+        filled_tint = colour(theme.accent, 0.55)
+        empty_tint = colour(theme.rule)
+        step = self._week_width
         with QPainter(self) as painter:
-            for one in ALL_WEEKS:
-                left, right = (round(_INSET + edge * step) for edge in (one - 1, one))
-                painter.fillRect(left, _TRACK_Y - 3, right - left - (1 if one % 4 else 4), 6, tints[one in ready])
+            for mark in ALL_WEEKS:
+                left = round(_INSET + (mark - 1) * step)
+                gap = 1 if mark % 4 else 4  # wider at a month's end
+                width = round(_INSET + mark * step) - left - gap
+                painter.fillRect(left, _TRACK_Y - 3, width, 6, filled_tint if mark in filled else empty_tint)
             for month, name in enumerate(MONTHS):
-                now = (week - 1) // 4 == month if week else bool(season) and 4 * month + 1 in ready
+                now = month in shown_months
                 box = QRectF(_INSET + 4 * month * step, 24, 4 * step - 4, 16)
                 draw_text(painter, box, name, font(13, bold=now), theme.text if now else theme.muted, CENTRE)
             if week:
@@ -68,12 +84,10 @@ class WeekSlider(QSlider):
         self._playback.go_to(week)
 
     def _on_change(self) -> None:
-        state = self._session.state
-        if self._watch.changed(
-            state.week, self._session.week, self._session.ready_weeks(), state.theme, self._session.season
-        ):
-            self.blockSignals(True)
-            self.setValue(state.week)
-            self.blockSignals(False)
+        session = self._session
+        state = session.state
+        if self._shown.changed(state.week, state.theme, session.week, session.ready_weeks(), session.periods):
+            with signals_blocked(self):
+                self.setValue(state.week)
             self.setAccessibleDescription(week_label(state.week))
             self.update()

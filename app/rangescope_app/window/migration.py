@@ -1,0 +1,45 @@
+"""Bringing views and settings of format 1 up to date.
+
+Format 1 always held a threshold, and its starter gave presence in a large cell where today's gives reporting rates.
+"""
+
+import math
+
+from rangescope.models.card import BIRDNET_THRESHOLD
+from rangescope.models.registry.catalogue import STARTER
+from rangescope_app.window.state import ViewState
+
+# A value of the old starter becomes a reporting rate by this line through its log-odds.
+_SLOPE = 0.6
+_INTERCEPT = -3.0
+
+
+def upgraded_view(old: ViewState) -> tuple[ViewState, list[str]]:
+    """A view that means what the old one did, and what to tell the user of the changes."""
+    view = old.but(species_scale=old.species_scale or None)
+    notes = []
+    if old.model == STARTER and old.threshold is not None:
+        view = view.but(threshold=as_reporting_rate(old.threshold))
+        if view.threshold != old.threshold:
+            notes.append(
+                "The starter's values are now reporting rates, "
+                f"so your threshold of {old.threshold:g} has become {view.threshold:g}."
+            )
+    return view, notes
+
+
+def upgraded_last_view(old: ViewState) -> tuple[ViewState, list[str]]:
+    """The same for the view in the settings, where the defaults of that time give way to today's."""
+    if old.threshold == BIRDNET_THRESHOLD:
+        old = old.but(threshold=None)
+    if old.backdrop == "plain":
+        old = old.but(backdrop=ViewState().backdrop)
+    return upgraded_view(old)
+
+
+def as_reporting_rate(old_value: float) -> float:
+    """To two significant digits."""
+    if old_value in (0, 1):
+        return old_value
+    log_odds = _SLOPE * math.log(old_value / (1 - old_value)) + _INTERCEPT
+    return float(f"{1 / (1 + math.exp(-log_odds)):.2g}")

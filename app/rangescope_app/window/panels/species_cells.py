@@ -1,0 +1,113 @@
+"""Painting the headings and cells of the ranking and the calendar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from rangescope.weeks import MONTHS, WEEKS
+from rangescope_app.window.painting import CENTRE, LEFT, RIGHT, draw_text, fill_rounded, hairline, path_of, pen
+from rangescope_app.window.panels.species_rows import ALL_YEAR, Column, Listing
+from rangescope_app.window.theme import Theme, colour, font
+
+WEEK_WIDTH = 3  # pixels, in the calendar
+_MONTH_WIDTH = 4 * WEEK_WIDTH
+
+
+def draw_heading(painter: QPainter, box: QRectF, column: Column, title: str, tint: str) -> None:
+    if column == "bars":
+        for month, name in enumerate(MONTHS):
+            draw_text(painter, _month_box(box, month), name[0], font(11), tint, CENTRE)
+    else:
+        draw_text(painter, box, title, font(13), tint, RIGHT if column in ("rank", "gate") else LEFT)
+
+
+@dataclass(frozen=True)
+class CellPainter:
+    """Paints one species' cell into `box`. `week` is the one to mark."""
+
+    painter: QPainter
+    box: QRectF
+    listing: Listing
+    species: int
+    week: int | None
+    theme: Theme
+
+    def paint(self, column: Column) -> None:
+        match column:
+            case "species":
+                self._names()
+            case "value":
+                self._value()
+            case "year":
+                self._sparkline()
+            case "bars":
+                self._week_bars()
+            case "stay":
+                self._stays()
+            case _:
+                text = self.listing.text(self.species, column)
+                draw_text(self.painter, self.box, text, font(13), self.theme.muted, RIGHT)
+
+    @property
+    def _upper_line(self) -> QRectF:
+        return self.box.adjusted(0, 2, 0, -18)
+
+    @property
+    def _lower_line(self) -> QRectF:
+        return self.box.adjusted(0, 19, 0, -3)
+
+    def _names(self) -> None:
+        species = self.listing.species[self.species]
+        draw_text(self.painter, self._upper_line, species.name_in(self.listing.language), font(14), self.theme.text)
+        draw_text(self.painter, self._lower_line, species.scientific_name, font(12, italic=True), self.theme.muted)
+
+    def _value(self) -> None:
+        text = self.listing.text(self.species, "value")
+        draw_text(self.painter, self._upper_line.translated(0, 2), text, font(13), self.theme.text)
+        bar = QRectF(self.box.left(), self.box.top() + 25, self.box.width() - 6, 4)
+        fill_rounded(self.painter, bar, self.theme.rule, 2)
+        bar.setWidth(bar.width() * float(self.listing.bar_length(self.listing.values[self.species])))
+        fill_rounded(self.painter, bar, self.theme.accent, 2)
+
+    def _sparkline(self) -> None:
+        """On the species' own scale, so that a scarce bird's season shows as well as a common one's."""
+        box = self.box.adjusted(0, 7, 0, -8)
+        values = self.listing.answer.values[:, self.species]
+        top = max(float(values.max()), self.listing.threshold) or 1
+        x = np.linspace(box.left(), box.right(), WEEKS)
+        y = box.bottom() - values / top * box.height()
+        path = path_of(x, y)
+        self.painter.strokePath(path, hairline(self.theme.accent))
+        path.lineTo(box.bottomRight())
+        path.lineTo(box.bottomLeft())
+        self.painter.fillPath(path, colour(self.theme.accent, 0.14))
+        if self.week:
+            self.painter.setPen(pen(self.theme.accent, 4.5))
+            self.painter.drawPoint(QPointF(x[self.week - 1], y[self.week - 1]))
+
+    def _week_bars(self) -> None:
+        box = self.box
+        for month in range(0, 12, 2):
+            self.painter.fillRect(_month_box(box, month), colour(self.theme.muted, 0.08))
+        values = self.listing.answer.values[:, self.species]
+        half_heights = np.where(values >= self.listing.threshold, 10 * self.listing.bar_length(values), 0)
+        # One outline around all the bars: along their tops, and back along their bottoms.
+        x = box.left() + WEEK_WIDTH * np.arange(WEEKS + 1).repeat(2)[1:-1]
+        offsets = half_heights.repeat(2)
+        outline = path_of(np.r_[x, x[::-1]], box.center().y() + np.r_[-offsets, offsets[::-1]])
+        self.painter.fillPath(outline, colour(self.theme.accent, 0.75))
+        if self.week:
+            marker = QRectF(box.left() + WEEK_WIDTH * self.week - 2, box.top(), 1, box.height())
+            self.painter.fillRect(marker, colour(self.theme.text, 0.55))
+
+    def _stays(self) -> None:
+        lines = self.listing.stay_lines(self.species)
+        boxes = (self._upper_line, self._lower_line) if len(lines) > 1 else (self.box,)
+        for line, box in zip(lines, boxes, strict=False):
+            draw_text(self.painter, box, line, font(12), self.theme.muted if line == ALL_YEAR else self.theme.text)
+
+
+def _month_box(box: QRectF, month: int) -> QRectF:
+    return QRectF(box.left() + _MONTH_WIDTH * month, box.top(), _MONTH_WIDTH, box.height())

@@ -1,0 +1,118 @@
+"""One model, species and layer: the map, or one half of a comparison."""
+
+from PySide6.QtCore import QObject, Signal
+
+from rangescope.errors import RangescopeError
+from rangescope.layers.answers import RangeCore
+from rangescope.layers.catalogue import KINDS, Layer, LayerKind, layer_kinds
+from rangescope.models.card import ModelInfo
+from rangescope.models.registry.catalogue import STARTER, path_of
+from rangescope.species import Species
+from rangescope_app.window.jobs import Jobs, Query
+from rangescope_app.window.map_frames import MapFrames
+from rangescope_app.window.state import ChangeDetector, ViewState
+from rangescope_app.worker import messages as m
+from rangescope_app.worker.hints import message_with_hint
+
+
+def model_ref(source: str, state: ViewState) -> m.ModelRef:
+    """How to open a model for this view. The user's rasters go with it only while local habitat is on."""
+    modified = m.modified_at(path_of(source))
+    local_habitat = source == STARTER if state.local_habitat is None else state.local_habitat
+    if not local_habitat:
+        return m.ModelRef(source, modified, state.local_habitat)
+    return m.ModelRef(source, modified, state.local_habitat, state.elevation_raster, state.land_cover_raster)
+
+
+class Side(QObject):
+    changed = Signal()
+
+    def __init__(self, jobs: Jobs, name: str) -> None:
+        super().__init__(jobs)
+        self.ref: m.ModelRef | None = None
+        self.species: int | None = None
+        self.subject: m.Subject | None = None
+        self.problem: str | None = None  # why there is nothing to map
+        self.layer_kinds: dict[str, LayerKind] = {}  # those that the model has, once it is open
+        self.opening: Query[m.OpenedModel] = Query(jobs, f"{name} model")
+        self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
+        self.range_core: Query[RangeCore] = Query(jobs, f"{name} range core")
+        self.frames = MapFrames(jobs, name)
+        self._model_choice = ChangeDetector()
+        self._open_model = ChangeDetector()
+        for part in (self.opening, self.finding, self.range_core, self.frames):
+            part.changed.connect(self.changed)
+
+    @property
+    def info(self) -> ModelInfo | None:
+        return self.opening.result.info if self.opening.result else None
+
+    @property
+    def chosen(self) -> Species | None:
+        if self.info is None or self.species is None:
+            return None
+        return self.info.species[self.species]
+
+    @property
+    def missing_species(self) -> str | None:
+        """Why the species that was asked for is not in this model, if it is not."""
+        found = self.finding.result
+        return found.why_not if found and found.row is None else None
+
+    def kind_of(self, layer: str) -> LayerKind | None:
+        """As this model has it, or else as models in general do."""
+        return self.layer_kinds.get(layer) or KINDS.get(layer)
+
+    def threshold(self, state: ViewState) -> float | None:
+        """The user's, or else the model's own. None until the model is open."""
+        if state.threshold is None and self.info:
+            return self.info.threshold
+        return state.threshold
+
+    def reopen(self) -> None:
+        """Look at the model's file afresh, since it may now hold other weights."""
+        self._model_choice.forget()
+
+    def resolve(self, source: str | None, species: str, state: ViewState, week: int | None = None) -> None:
+        """`source` is None for a side that is not in use. `week` is one that the model must cover."""
+        if self._model_choice.changed(source, state.local_habitat, state.elevation_raster, state.land_cover_raster):
+            self.ref = model_ref(source, state) if source else None
+        self.opening.ask(m.OpenModel(self.ref) if self.ref else None)
+        if self._open_model.changed(by_identity=(self.info,)):
+            self.layer_kinds = layer_kinds(self.info) if self.info else {}
+        self.species = self._find(species)
+        self._resolve_subject(state, week)
+        if state.species_scale and self.ref and self.species is not None:
+            self.range_core.ask(m.FindRangeCore(self.ref, self.species))
+        else:
+            self.range_core.ask(None)
+
+    def _find(self, name: str) -> int | None:
+        """The model's own scientific name is found at once. Any other name is left to the worker."""
+        row = self.info.species.row_of(name) if self.info else None
+        if row is None and self.ref and self.info:
+            self.finding.ask(m.FindSpecies(self.ref, name))
+            return self.finding.result.row if self.finding.result else None
+        self.finding.ask(None)
+        return row
+
+    def _resolve_subject(self, state: ViewState, week: int | None) -> None:
+        self.subject = None
+        self.problem = None
+        if failure := self.opening.failure or self.finding.failure:
+            self.problem = failure.message
+            return
+        if not self.ref or not self.info:
+            return
+        kind = self.kind_of(state.layer)
+        if self.species is None and kind and kind.of_species:
+            self.problem = self.missing_species
+            return
+        threshold = self.info.threshold if state.threshold is None else state.threshold
+        try:
+            layer = Layer.of(self.info, state.layer, self.species, threshold)
+            self.info.check_covers([week] if week else [])
+        except RangescopeError as error:
+            self.problem = message_with_hint(error)
+        else:
+            self.subject = m.Subject(self.ref, layer, layer.masks_sea(self.info, state.mask))
