@@ -173,7 +173,9 @@ def switching_to_mitree(window, _):
     session.store.update(camera=Camera(lat=39, lon=-96, zoom=80, meridian=-96))
     wait_until(lambda: session.picture_ready)
     watch.time(
-        "MiTREE: a first map of the USA", lambda: window.opener.open("mitree"), lambda: session.periods.season and watch.shows()
+        "MiTREE: a first map of the USA",
+        lambda: window.opener.open("mitree"),
+        lambda: session.periods.season and watch.shows(),
     )
     wait_until(lambda: window.finished_drawing)
     for species in list(session.main.info.species)[:400:50]:

@@ -1,6 +1,4 @@
-"""Keyboard, files, saved state, and faults."""
-
-import json
+"""The keyboard, dropped files, and faults."""
 
 import psutil
 import pytest
@@ -9,30 +7,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QLineEdit, QSlider, QTabBar
 from tests.support.monkey import Monkey
 
-from rangescope import InputError
-from rangescope.geo.viewport import Camera
 from rangescope_app.window import storage
 from rangescope_app.window.jobs import Query
-from rangescope_app.window.state import MapComparison, ViewState
-from rangescope_app.worker.messages import AreaRef, AskHabitat
+from rangescope_app.worker.messages import Request
 
 Key = Qt.Key
-
-# As version 1 writes it. It must open whole in every later release.
-VERSION_1 = """{"version": 1, "view": {
-  "model": "starter", "species": "Limosa lapponica", "layer": "corrected", "week": 35, "threshold": 0.1,
-  "camera": {"projection": "globe", "lat": 10.0, "lon": -175.0, "zoom": 72, "meridian": -175.0},
-  "place": [60.0, -165.0], "area": ["", [[1.0, 2.0], [3.0, 4.0], [1.0, 5.0]]], "area_measure": "highest",
-  "comparison": {"model": "starter", "species": "Limosa limosa", "difference": true}, "records": "birds.csv",
-  "theme": "dark", "backdrop": "relief", "colour_map": "viridis", "opacity": 0.7, "species_scale": true,
-  "outline": true, "labels": false, "mask": "none", "language": "de", "tab": "calendar", "speed": 16, "loop": false}}"""
-VERSION_1_STATE = ViewState(
-    species="Limosa lapponica", layer="corrected", week=35, threshold=0.1, camera=Camera("globe", 10, -175, 72, -175),
-    place=(60, -165), area=AreaRef("", ((1, 2), (3, 4), (1, 5))), area_measure="highest",
-    comparison=MapComparison("starter", "Limosa limosa", True), records="birds.csv", theme="dark", backdrop="relief",
-    colour_map="viridis", opacity=0.7, species_scale=True, outline=True, labels=False, mask="none", language="de",
-    tab="calendar", speed=16, loop=False,
-)  # fmt: skip
 
 
 def drop(user, *paths):
@@ -41,32 +20,6 @@ def drop(user, *paths):
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(200, 200), *how))
     QApplication.sendEvent(user.window, QDropEvent(QPointF(200, 200), *how))
-
-
-def test_saved_views(tmp_path):
-    path = tmp_path / "godwit.rangescope"
-    path.write_text(VERSION_1)
-    assert storage.read_view(path) == VERSION_1_STATE
-    storage.write_view(path, VERSION_1_STATE)
-    assert json.loads(path.read_text()) == json.loads(VERSION_1)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "cause"),
-    [('"version": 1', '"version": 2', "newer"), ('"week": 35', '"week": 53', "week"), ("60.0", "140.0", "Latitude 140"),
-     ('"de"', '"xx"', "xx"), ("}}", "", "damaged")],
-)  # fmt: skip
-def test_bad_views_name_the_cause(tmp_path, old, new, cause):
-    (tmp_path / "bad.rangescope").write_text(VERSION_1.replace(old, new))
-    with pytest.raises(InputError, match=cause):
-        storage.read_view(tmp_path / "bad.rangescope")
-
-
-def test_corrupt_settings_are_set_aside(tmp_path):
-    (tmp_path / "settings.json").write_text("{oops")
-    settings, warning = storage.read_settings(tmp_path / "settings.json")
-    assert settings == storage.WindowSettings() and "kept as" in warning
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["{oops"]
 
 
 def test_the_last_view_and_recent_files_return(open_window, tmp_path):
@@ -102,10 +55,6 @@ def test_the_keyboard_alone(user):
     controls = [one for kind in kinds for one in user.window.findChildren(kind) if one.isVisible()]
     controls = [one for one in controls if not isinstance(one.parent(), (QLineEdit, QAbstractItemView))]
     assert len(controls) > 15 and [one for one in controls if one not in reached or not one.accessibleName()] == []
-
-    user.window.sidebar.threshold.slider.setFocus()
-    user.press(Key.Key_Right)
-    assert (user.state.threshold, user.state.week) == (0.05, 21)
 
 
 def test_playing_stops_at_the_years_end_unless_it_loops(user):
@@ -166,7 +115,7 @@ def test_a_dropped_model_opens_and_a_bad_file_changes_nothing(user, plain_path, 
 
 
 def test_a_fault_in_the_worker_reaches_the_user_with_a_log(user):
-    Query(user.session.jobs, "faulty").ask(AskHabitat(user.session.main.ref, 0, 0, 10**6))
+    Query(user.session.jobs, "faulty").ask(Request())
     user.wait(user.window.banner.isVisible)
     assert "went wrong" in user.window.banner.message.text() and "Traceback" in user.window.banner._log
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from rangescope.geo.viewport import Camera
-from rangescope.layers.catalogue import KINDS
+from rangescope import Grid
+from rangescope.geo.viewport import MAX_ZOOM, Camera
 from rangescope_app.window.theme import THEMES
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -50,19 +50,30 @@ def test_the_sea_is_masked_for_land_birds_only(user):
 
 
 def test_every_layer_is_drawn_from_its_own_values(user, starter):
-    from rangescope import Grid
-
+    """At the closest zoom a map's cell is as good as a point, whatever the model does with larger ones."""
     user.window.resize(1000, 500)
-    user.session.store.update(camera=Camera(lat=51, lon=13, zoom=84))
-    for name, kind in KINDS.items():
+    # A migrant, whose weeks and layers all differ.
+    user.session.store.update(species="Apus apus", week=18, camera=Camera(lat=50.7, lon=13, zoom=MAX_ZOOM))
+    kinds = {name: kind for name, kind in user.session.main.layer_kinds.items() if not kind.group}
+    assert {"range", "year", "peak", "seasons", "richness", "gate"} <= kinds.keys()
+    for name, kind in kinds.items():
         user.choose("layer", kind.title)
         user.wait_for_map()
-        frame = user.map.frame
-        lat, lon, _ = (one[40, 60] for one in frame.lattice.centres())
-        cell = Grid(lon - 0.5, lat + 0.5, 1, 1, 1)
-        expected = starter.layer(name, cell, "barswa", 22).item()
-        assert frame.values[0, 40, 60] == pytest.approx(expected, abs=4e-3, rel=0.01) or name == "peak", name
         assert user.map.scene.caption.scale.title.startswith(kind.title)
+        lats, lons, _ = user.map.frame.lattice.centres()
+        lat = lats[40, 60]
+        lon = lons[40, 60]
+        drawn = user.map.frame.values[0, 40, 60]
+        if name == "peak":
+            # The map's half precision may tip between two weeks that all but tie, so the values are compared.
+            year = starter.predict(lat, lon, np.arange(1, 49))[:, starter.species.index("Apus apus")]
+            assert np.median(year) < 0.5 * year.max()
+            assert 1 <= drawn <= 48
+            assert year[int(drawn) - 1] == pytest.approx(year.max(), rel=0.002)
+        else:
+            cell = Grid(lon - 0.001, lat + 0.001, 0.002, 1, 1)
+            expected = starter.layer(name, cell, "Apus apus" if kind.of_species else None, 18 if kind.weekly else None)
+            assert drawn == pytest.approx(expected.item(), rel=0.01, abs=1e-3), name
 
 
 def test_the_gate_fades_where_the_species_is_absent(user):

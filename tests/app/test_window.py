@@ -29,7 +29,7 @@ def test_search_click_scrub_play_and_export(user, starter, tmp_path):
     user.click_map(40, -80)
     (expected,) = starter.predict(*user.state.place, 22)
     assert user.listed()[:8] == [starter.species[index].common_name for index in np.argsort(-expected)[:8]]
-    assert len(user.listed()) == (expected >= 0.03).sum()
+    assert len(user.listed()) == (expected >= starter.threshold).sum()
     year = starter.predict(*user.state.place, np.arange(1, 49))[:, starter.species.index("Wood Thrush")]
     assert_allclose(window.sidebar.summary.chart.curves[0].values, year, atol=1e-4)
 
@@ -87,15 +87,15 @@ def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user):
     sidebar, table = user.window.sidebar, user.window.sidebar.ranking
     user.click_map(51, 13)
     listing, near_misses = table.rows.listing, table.rows.rows[table.rows.expected :]
-    assert near_misses and all(listing.values[index] < 0.03 for index in near_misses)
+    assert near_misses and all(listing.values[index] < listing.threshold for index in near_misses)
     header = table.horizontalHeader()
     user.click(header.viewport(), QPoint(header.sectionViewportPosition(4) + 10, 10))
     gates = listing.gate[table.rows.rows[: table.rows.expected]]
     assert (np.diff(gates) >= 0).all() and gates[0] < gates[-1]
 
-    user.fill_in(sidebar.threshold.box, "0,5")
+    user.fill_in(sidebar.threshold.box, "0,15")
     user.qtbot.keyClick(sidebar.threshold.box, Key.Key_Return)
-    assert user.state.threshold == 0.5 and table.rows.expected == (listing.values >= 0.5).sum()
+    assert user.state.threshold == 0.15 and table.rows.expected == (listing.values >= 0.15).sum()
     user.qtbot.keyClicks(sidebar.filter, "turdus")
     assert "Eurasian Blackbird" in user.listed() and len(user.listed()) < 6
     user.map.setFocus()
@@ -140,10 +140,10 @@ def test_a_named_area(user, starter):
     kenya, sidebar = Area.find("Kenya"), user.window.sidebar
     answer = starter.within(kenya)
     assert sidebar.title.text() == "Kenya" and user.state.camera.lon == pytest.approx(38, abs=1)
-    assert user.listed()[0] == starter.species[answer.mean.ranking(22, 0.03)[0]].common_name
-    assert_allclose(sidebar.summary.chart.curves[0].values, starter.occupied_area("barswa", kenya), atol=600)
+    assert user.listed()[0] == starter.species[answer.mean.ranking(22)[0]].common_name
+    assert_allclose(sidebar.summary.chart.curves[0].values, starter.occupied_area("barswa", kenya), rtol=1e-5)
     user.choose("measure", "Best place")
-    assert len(user.listed()) == len(answer.highest.ranking(22, 0.03)) > len(answer.mean.ranking(22, 0.03))
+    assert len(user.listed()) == len(answer.highest.ranking(22)) > len(answer.mean.ranking(22))
 
 
 def test_drawing_an_area(user):
@@ -156,26 +156,11 @@ def test_drawing_an_area(user):
     assert user.session.area.result.km2 == pytest.approx(1.14e6, rel=0.08) and "Willie-wagtail" in user.listed()
 
 
-def test_the_habitat_tab(user, starter):
-    habitat = user.window.sidebar.habitat
-    user.click_map(44, -110)
-    user.click(user.window.sidebar.tabs, user.window.sidebar.tabs.tabRect(2).center())
-    user.wait(lambda: habitat.blend.isVisible())
-    explained, index = starter.explain(*user.state.place, 22), starter.species.index("barswa")
-    assert f"The gate is {explained.gate[0, index]:.2f}" in habitat.words.text()
-    assert "A high gate means less habitat influence" in habitat.words.text() and len(habitat.chart.curves) == 4
-    shown = {name: value for name, value, _ in habitat.features.rows}
-    metres = explained.environment[0, [one.name for one in starter.features].index("Elevation")]
-    assert float(shown["Elevation"].removesuffix(" m").replace(",", "")) == pytest.approx(metres, abs=1)
-    user.click(habitat.features, habitat.features.box(0, 0, 1).center().toPoint())
-    assert user.state.layer == f"environment:{habitat.features.rows[0][0]}"
-
-
 def test_a_model_without_a_habitat_head_offers_the_starter(open_window, plain_path):
     user = open_window(WindowSettings(view=ViewState(model=str(plain_path), tab="habitat", place=(50, 12))))
     habitat = user.window.sidebar.habitat
-    user.wait(habitat.offer.isVisible)
+    user.wait(habitat.offer_starter.isVisible)
     assert "has no habitat head" in habitat.words.text()
-    user.click(habitat.offer)
-    user.wait(habitat.blend.isVisible)
+    user.click(habitat.offer_starter)
+    user.wait(habitat.gate.blend.isVisible)
     assert user.state.model == "starter"

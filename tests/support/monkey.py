@@ -71,7 +71,7 @@ class Monkey:
         wait_until(lambda: session.picture_ready and window.sidebar.settled and not window.maps.basemaps.busy
                    and not any(query.busy for query in waiting))  # fmt: skip
         window.maps.repaint()
-        if window.banner.isVisible() and window.banner.accessibleName() == "Problem":
+        if window.banner.problem:
             return f"an error: {window.banner.message.text()}"
         if window.maps.basemaps.latest.spec.viewport != session.viewport:
             return "the basemap is of another view"

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
-from rangescope.layers.catalogue import KINDS
+from rangescope.layers.catalogue import KINDS, RANGE
 from rangescope.models.registry.catalogue import STARTER, is_name
 from rangescope_app.window.requirements import check_qt
-from rangescope_app.worker.process import WorkerProcess
 from rangescope_app.worker.messages import unexpected_fault
+from rangescope_app.worker.process import WorkerProcess
 from rangescope_resources import FOLDER
 
 if TYPE_CHECKING:
@@ -86,8 +86,6 @@ def _wait(window: "MainWindow", done: Callable[[], bool]) -> None:
 
 def _check_start(window: "MainWindow", changes: dict[str, Any]) -> None:
     """What the user typed must work. A model or raster that only the last view named may have gone, and gives way."""
-    from rangescope_app.window.state import RANGE_LAYER
-
     main = window.session.main
     if main.opening.failure:
         at_fault = {"model", "local_habitat", "elevation_raster", "land_cover_raster"}
@@ -101,7 +99,7 @@ def _check_start(window: "MainWindow", changes: dict[str, Any]) -> None:
     if main.info and main.species is None and "model" in changes:
         window.session.store.update(species=main.info.species[0].scientific_name)
     if failure := main.opening.failure:
-        window.session.store.update(model=STARTER, layer=RANGE_LAYER, elevation_raster=None, land_cover_raster=None)
+        window.session.store.update(model=STARTER, layer=RANGE, elevation_raster=None, land_cover_raster=None)
         window.banner.tell(f"{failure.message} The starter is open instead.")
 
 
@@ -118,8 +116,6 @@ def _save_picture(window: "MainWindow", path: Path, overwrite: bool) -> None:
 
 def _changed(view: "ViewState", changes: dict[str, Any]) -> "ViewState":
     """The view with the command line's options, and with whatever else must change for them to show."""
-    from rangescope_app.window.state import RANGE_LAYER
-
     fields = dict(changes)
     if "projection" in fields:
         fields["camera"] = replace(view.camera, projection=fields.pop("projection"))
@@ -136,5 +132,5 @@ def _changed(view: "ViewState", changes: dict[str, Any]) -> "ViewState":
         fields[field] = str(Path(fields[field]).expanduser().resolve())
         fields.setdefault("local_habitat", True)
     if fields.keys() & {"model", "species", "local_habitat"}:
-        fields.setdefault("layer", RANGE_LAYER)
+        fields.setdefault("layer", RANGE)
     return view.but(**fields)

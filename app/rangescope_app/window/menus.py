@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from rangescope import taxonomy
 from rangescope.geo.projections import ProjectionName
-from rangescope.layers.catalogue import FEATURE_PREFIX, KINDS
+from rangescope.layers.catalogue import KINDS, RANGE, YEAR
 from rangescope.layers.colours import ColourMap
 from rangescope_app.window.actions import Command, Entry, Menu
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS
@@ -25,7 +25,7 @@ from rangescope_app.window.panels.bars import COMPARISON_MODES, TopBar, model_ti
 from rangescope_app.window.panels.sidebar import MEASURES, TABS, Sidebar
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import RANGE_LAYER, YEAR_LAYER, MapComparison, ViewState
+from rangescope_app.window.state import MapComparison, ViewState
 from rangescope_app.window.widgets import menu_text
 
 _PAN_PIXELS = 96
@@ -187,11 +187,11 @@ class Menus:
             Command("P&revious week", partial(playback.step, -1), "Left", enabled=self._has_weeks),
             Command(
                 "Whole &year",
-                lambda: self._update(layer=YEAR_LAYER if self.session.week else RANGE_LAYER),
+                lambda: self._update(layer=YEAR if self.session.week else RANGE),
                 "Y",
                 checked=lambda: self._has_weeks() and self.session.week is None,
                 enabled=self._has_weeks,
-                explanation=KINDS[YEAR_LAYER].explanation,
+                explanation=KINDS[YEAR].explanation,
                 name="year",
                 short_title="Year",
             ),
@@ -234,8 +234,7 @@ class Menus:
         groups: dict[str, list[Entry]] = defaultdict(list)
         for name, kind in (KINDS | available).items():
             command = self._choice(menu_text(kind.title), "layer", name, explanation=kind.explanation)
-            group = "Predicted environment" if name.startswith(FEATURE_PREFIX) else ""
-            groups[group].append(replace(command, enabled=partial(available.get, name)))
+            groups[kind.group].append(replace(command, enabled=partial(available.get, name)))
         yield from groups.pop("")
         for title, entries in groups.items():
             yield Menu(title, entries.copy)
@@ -321,7 +320,7 @@ class Menus:
         return self.session.periods.weekly
 
     def _has_species_scale(self) -> bool:
-        return bool(self._state.species_scale)
+        return self.session.main.has_own_scale
 
     def _has_local_habitat(self) -> bool:
         info = self.session.main.info

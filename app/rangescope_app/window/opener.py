@@ -9,14 +9,13 @@ from PySide6.QtCore import QObject, Signal
 
 from rangescope.errors import RangescopeError
 from rangescope.geo import vector_files
-from rangescope.layers.catalogue import layer_kinds
+from rangescope.layers.catalogue import RANGE, layer_kinds
 from rangescope.models.registry import catalogue
 from rangescope_app.window import storage
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.navigation import Navigator
 from rangescope_app.window.session import Session
 from rangescope_app.window.side import model_ref
-from rangescope_app.window.state import RANGE_LAYER, ViewState
 from rangescope_app.worker import messages as m
 
 FILE_KINDS = {
@@ -105,13 +104,12 @@ class Opener(QObject):
 
     def _change_model(self, news: str, **changes: Any) -> None:
         """`changes` are fields of the view that decide which model is open, or how."""
-        wanted: ViewState = self._session.state.but(**changes)
-        request = m.OpenModel(model_ref(wanted.model, wanted))
+        request = m.OpenModel(model_ref(self._session.state.but(**changes)))
         self._try("Models", news, request, partial(self._use_model, changes))
 
     def _use_model(self, changes: dict[str, Any], opened: m.OpenedModel) -> None:
         session = self._session
-        layer = session.state.layer if session.state.layer in layer_kinds(opened.info) else RANGE_LAYER
+        layer = session.state.layer if session.state.layer in layer_kinds(opened.info) else RANGE
         session.main.reopen()
         session.store.update(**changes, layer=layer)
         session.resolve()

@@ -4,9 +4,9 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from rangescope.layers.catalogue import RANGE
 from rangescope.weeks import WEEKS
 from rangescope_app.window.session import Session
-from rangescope_app.window.state import RANGE_LAYER
 
 
 class Playback(QObject):
@@ -39,7 +39,7 @@ class Playback(QObject):
     def go_to(self, week: int) -> None:
         """Choosing a week leaves a layer that has none."""
         session = self._session
-        session.store.update(week=week, layer=session.state.layer if session.week else RANGE_LAYER)
+        session.store.update(week=week, layer=session.state.layer if session.week else RANGE)
 
     def _schedule(self) -> None:
         # Counted from when the last frame was due, so that drawing time does not slow the pace.

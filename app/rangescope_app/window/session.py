@@ -4,16 +4,15 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from rangescope.arrays import Floats
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.answers import Answer, AreaAnswer, HabitatExplanation, InputExplanation
-from rangescope.layers.catalogue import NOT_COVERED
+from rangescope.layers.catalogue import NOT_COVERED, RANGE
 from rangescope.models.card import BIRDNET_THRESHOLD
 from rangescope.models.periods import Periods
 from rangescope.species import Species
 from rangescope_app.window.jobs import Jobs, Query
 from rangescope_app.window.side import Side
-from rangescope_app.window.state import RANGE_LAYER, ChangeDetector, Store, ViewState
+from rangescope_app.window.state import ChangeDetector, Store, ViewState
 from rangescope_app.worker import messages as m
 
 _STILL_MS = 80  # without a pan or zoom, before the other weeks start
@@ -35,7 +34,7 @@ class Session(QObject):
         self.inputs: Query[InputExplanation] = self._query("inputs")
         self.area: Query[m.OpenedArea] = self._query("area")
         self.in_area: Query[AreaAnswer] = self._query("in area")
-        self.occupancy: Query[Floats] = self._query("occupancy")
+        self.occupancy: Query[m.Occupancy] = self._query("occupancy")
         self.records: Query[m.Records] = self._query("records")
         self._warm_up: Query[None] = self._query("warm up")
         self._map_size = 900, 700
@@ -66,14 +65,14 @@ class Session(QObject):
     @property
     def threshold(self) -> float:
         """The one in force for the main model."""
-        threshold = self.main.threshold(self.state)
+        threshold = self.main.threshold
         return BIRDNET_THRESHOLD if threshold is None else threshold
 
     @property
     def week(self) -> int | None:
         """The week that answers are for; None while the layer is of the whole year, or the model has no weeks."""
         kind = self.main.kind_of(self.state.layer)
-        whole_year = kind is not None and not kind.weekly
+        whole_year = kind is not None and not kind.weekly and not kind.constant
         return self.state.week if self.periods.weekly and not whole_year else None
 
     @property
@@ -113,7 +112,7 @@ class Session(QObject):
         if not (self.state.comparison and self.state.comparison.difference):
             return False
         kind = self.main.kind_of(self.state.layer)
-        return kind is None or kind.scale not in ("week", "seasons")
+        return kind is None or kind.quantity.has_mean
 
     @property
     def picture_ready(self) -> bool:
@@ -143,7 +142,7 @@ class Session(QObject):
     def choose_species(self, species: Species) -> None:
         """Choosing one leaves a layer that would not show it."""
         kind = self.main.kind_of(self.state.layer)
-        layer = self.state.layer if kind and kind.of_species else RANGE_LAYER
+        layer = self.state.layer if kind and kind.of_species else RANGE
         self.store.update(species=species.scientific_name, layer=layer)
 
     def set_map_size(self, width: int, height: int) -> None:
@@ -170,11 +169,11 @@ class Session(QObject):
         if self._closed:
             return
         state = self.state
-        self.main.resolve(state.model, state.species, state)
-        if state.comparison:
-            self.second.resolve(state.comparison.model, state.comparison.species, state, self.week)
+        self.main.resolve(state)
+        if other := state.comparison:
+            self.second.resolve(state.but(model=other.model, species=other.species), self.week)
         else:
-            self.second.resolve(None, "", state)
+            self.second.resolve(None)
         model = self.main.ref if self.main.info else None
         self._resolve_place(model)
         self._resolve_area(model)
@@ -201,9 +200,9 @@ class Session(QObject):
     def _resolve_area(self, model: m.ModelRef | None) -> None:
         self.area.ask(m.OpenArea(self.state.area) if self.state.area else None)
         area = self.state.area if self.area.result else None
-        self.in_area.ask(m.AskArea(model, area) if model and area else None)
+        self.in_area.ask(m.AskArea(model, area, self.state.mask) if model and area else None)
         if model and area and self.main.species is not None:
-            self.occupancy.ask(m.AskOccupancy(model, area, self.main.species, self.threshold))
+            self.occupancy.ask(m.AskOccupancy(model, area, self.state.mask, self.main.species, self.threshold))
         else:
             self.occupancy.ask(None)
 
@@ -235,4 +234,5 @@ def _needs_one_week(side: Side) -> bool:
     """A layer of the whole year costs 48 weeks, which is too much to compute again in finer cells."""
     if not side.subject or not side.info:
         return False
-    return side.subject.layer.kind.weekly or not side.info.periods.weekly
+    kind = side.subject.layer.kind
+    return kind.weekly or kind.constant or not side.info.periods.weekly

@@ -1,5 +1,7 @@
 """One model, species and layer: the map, or one half of a comparison."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QObject, Signal
 
 from rangescope.errors import RangescopeError
@@ -15,13 +17,12 @@ from rangescope_app.worker import messages as m
 from rangescope_app.worker.hints import message_with_hint
 
 
-def model_ref(source: str, state: ViewState) -> m.ModelRef:
-    """How to open a model for this view. The user's rasters go with it only while local habitat is on."""
-    modified = m.modified_at(path_of(source))
-    local_habitat = source == STARTER if state.local_habitat is None else state.local_habitat
-    if not local_habitat:
-        return m.ModelRef(source, modified, state.local_habitat)
-    return m.ModelRef(source, modified, state.local_habitat, state.elevation_raster, state.land_cover_raster)
+def model_ref(state: ViewState) -> m.ModelRef:
+    """How to open a view's model. The user's rasters go with it only while local habitat is on."""
+    local_habitat = state.model == STARTER if state.local_habitat is None else state.local_habitat
+    rasters = (state.elevation_raster, state.land_cover_raster) if local_habitat else (None, None)
+    files = [path_of(state.model), *(Path(raster) for raster in rasters if raster)]
+    return m.ModelRef(state.model, max(map(m.modified_at, files)), state.local_habitat, *rasters)
 
 
 class Side(QObject):
@@ -38,6 +39,7 @@ class Side(QObject):
         self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
         self.range_core: Query[RangeCore] = Query(jobs, f"{name} range core")
         self.frames = MapFrames(jobs, name)
+        self._state = ViewState()
         self._model_choice = ChangeDetector()
         self._open_model = ChangeDetector()
         for part in (self.opening, self.finding, self.range_core, self.frames):
@@ -63,26 +65,41 @@ class Side(QObject):
         """As this model has it, or else as models in general do."""
         return self.layer_kinds.get(layer) or KINDS.get(layer)
 
-    def threshold(self, state: ViewState) -> float | None:
+    @property
+    def has_own_scale(self) -> bool:
+        """Whether its colours end at the species' own highest value."""
+        if self._state.species_scale is None:
+            return self.info is not None and self.info.ranges is not None
+        return self._state.species_scale
+
+    @property
+    def threshold(self) -> float | None:
         """The user's, or else the model's own. None until the model is open."""
-        if state.threshold is None and self.info:
+        if self._state.threshold is None and self.info:
             return self.info.threshold
-        return state.threshold
+        return self._state.threshold
 
     def reopen(self) -> None:
         """Look at the model's file afresh, since it may now hold other weights."""
         self._model_choice.forget()
 
-    def resolve(self, source: str | None, species: str, state: ViewState, week: int | None = None) -> None:
-        """`source` is None for a side that is not in use. `week` is one that the model must cover."""
-        if self._model_choice.changed(source, state.local_habitat, state.elevation_raster, state.land_cover_raster):
-            self.ref = model_ref(source, state) if source else None
+    def resolve(self, state: ViewState | None, week: int | None = None) -> None:
+        """Show the model and species of `state`, or nothing. `week` is one that the model must cover."""
+        if state is None:
+            self.ref = None
+            self.reopen()
+        else:
+            self._state = state
+            choice = state.model, state.local_habitat, state.elevation_raster, state.land_cover_raster
+            if self._model_choice.changed(*choice):
+                self.ref = model_ref(state)
         self.opening.ask(m.OpenModel(self.ref) if self.ref else None)
         if self._open_model.changed(by_identity=(self.info,)):
             self.layer_kinds = layer_kinds(self.info) if self.info else {}
-        self.species = self._find(species)
-        self._resolve_subject(state, week)
-        if state.species_scale and self.ref and self.species is not None:
+        self.species = self._find(self._state.species)
+        self._resolve_subject(self._state, week)
+        must_search_for_peak = self.has_own_scale and self.info is not None and self.info.ranges is None
+        if must_search_for_peak and self.ref and self.species is not None:
             self.range_core.ask(m.FindRangeCore(self.ref, self.species))
         else:
             self.range_core.ask(None)
@@ -108,9 +125,8 @@ class Side(QObject):
         if self.species is None and kind and kind.of_species:
             self.problem = self.missing_species
             return
-        threshold = self.info.threshold if state.threshold is None else state.threshold
         try:
-            layer = Layer.of(self.info, state.layer, self.species, threshold)
+            layer = Layer.of(self.info, state.layer, self.species, state.threshold)
             self.info.check_covers([week] if week else [])
         except RangescopeError as error:
             self.problem = message_with_hint(error)

@@ -8,17 +8,13 @@ from PySide6.QtCore import QObject, Signal
 
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.geo.viewport import Camera
-from rangescope.layers.catalogue import Mask
+from rangescope.layers.catalogue import RANGE, Mask
 from rangescope.layers.colours import ColourMap
 from rangescope.models.registry.catalogue import STARTER
 from rangescope.taxonomy import ENGLISH, LANGUAGES
 from rangescope_app.worker.messages import AreaRef
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-
-# The two layers that the window goes to by itself: when a choice needs a species or a week, and for "Whole year".
-RANGE_LAYER = "range"
-YEAR_LAYER = "year"
 
 
 class MapComparison(Struct, frozen=True):
@@ -34,7 +30,7 @@ class ViewState(Struct, frozen=True, kw_only=True):
 
     model: str = STARTER
     species: str = "Hirundo rustica"  # by name, so that it survives a change of model
-    layer: str = RANGE_LAYER
+    layer: str = RANGE
     week: Annotated[int, Meta(ge=1, le=48)] = 22
     threshold: Share | None = None  # None is the model's default, here and in the next field
     local_habitat: bool | None = None

@@ -1,6 +1,6 @@
 """Each request as calls into the engine. A handler yields its replies, and None wherever it can pause."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -9,12 +9,13 @@ import numpy as np
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.places import describe_place
-from rangescope.layers import points, regional
-from rangescope.layers.catalogue import Layer
+from rangescope.layers import areas, points, regional
+from rangescope.layers.catalogue import Layer, masks_sea
 from rangescope.layers.habitat import explain_habitat
 from rangescope.layers.inputs import explain_inputs
 from rangescope.layers.readout import point_values
 from rangescope.layers.selection import Selection
+from rangescope.layers.steps import Steps
 from rangescope.layers.tiles import TileCache
 from rangescope.models.devices import device_name
 from rangescope.models.model import Model
@@ -34,8 +35,11 @@ _PREVIEW_ABOVE_COSTLY_CELLS = 600
 
 class Handlers:
     def __init__(self, device: str) -> None:
+        self._device = device
         self._tiles = TileCache()
-        self._model: Callable[[m.ModelRef], Model] = lru_cache(4)(lambda ref: _open(ref.source, device))
+        self._file = lru_cache(4)(self._open_file)
+        self._model = lru_cache(4)(self._open_model)
+        self._cells = lru_cache(2)(self._cut_into_cells)
 
     def handle(self, request: m.Request, reply: Reply) -> Iterator[object]:
         """`reply` serves work that cannot yield. A subclass of a request is matched before its parent."""
@@ -69,12 +73,10 @@ class Handlers:
             case m.OpenArea(source):
                 area = open_area(source)
                 yield m.OpenedArea(area.name, area.km2, area.bounds, area.outline())
-            case m.AskOccupancy(ref, source, species, threshold):
-                cells = _cells(open_area(source), regional.OCCUPANCY_CELLS)
-                yield (yield from regional.occupied_km2(self._model(ref), cells, species, threshold))
-            case m.AskArea(ref, source):
-                cells = _cells(open_area(source), regional.RANKING_CELLS)
-                yield (yield from regional.area_answer(self._model(ref), cells))
+            case m.AskOccupancy():
+                yield (yield from self._occupancy(request))
+            case m.AskArea(ref, source, mask):
+                yield (yield from areas.area_answer(self._model(ref), self._cells(ref, open_area(source)), mask))
             case m.FindRecords(path, species):
                 yield find_records(path, species)
             case m.RunJob(ref, job):
@@ -94,6 +96,31 @@ class Handlers:
             case _:
                 raise TypeError(f"no handler for {request!r}")
 
+    def _open_file(self, source: str, _modified: int) -> Model:
+        model = open_model(source, self._device)
+        if not model.info.costly_cells:
+            model.shrink_blocks()  # a few percent slower, for shorter pauses and less memory
+        return model
+
+    def _open_model(self, ref: m.ModelRef) -> Model:
+        """With local habitat on or off, it is the same network, and so keeps its tiles."""
+        model = self._file(ref.source, ref.modified)
+        by_default = model.info.local_habitat is not None
+        wanted = by_default if ref.local_habitat is None else ref.local_habitat
+        if wanted == by_default and not (ref.elevation or ref.land_cover):
+            return model
+        return model.with_local_habitat(wanted, ref.elevation, ref.land_cover)
+
+    def _cut_into_cells(self, ref: m.ModelRef, area: "Area") -> areas.AreaCells:
+        return areas.area_cells(self._model(ref).info, area)
+
+    def _occupancy(self, request: m.AskOccupancy) -> Steps[m.Occupancy]:
+        model = self._model(request.model)
+        cells = self._cells(request.model, open_area(request.area))
+        km2 = yield from areas.occupied_km2(model, cells, request.species, request.threshold, request.mask)
+        land_only = masks_sea(model.info.species[request.species], request.mask)
+        return m.Occupancy(km2, cells.km2_for(land_only), land_only)
+
     def _visible_frame(self, request: m.VisibleFrame) -> Iterator[object]:
         model = self._model(request.subject.model)
         layer = request.subject.layer
@@ -106,19 +133,12 @@ class Handlers:
     def _is_slow(self, model: Model, request: m.VisibleFrame, land_only: bool) -> bool:
         info = model.info
         kind = request.subject.layer.kind
-        needs_many_weeks = info.periods.weekly and not kind.weekly
+        needs_many_weeks = info.periods.weekly and not (kind.weekly or kind.constant)
         if needs_many_weeks or (kind.needs_every_species and not info.costly_cells):
             return True
         week = request.week if info.periods.weekly else info.weeks[0]
         missing = self._tiles.missing_cells(model, request.lattice, week, land_only)
         return missing >= (_PREVIEW_ABOVE_COSTLY_CELLS if info.costly_cells else _PREVIEW_ABOVE_CELLS)
-
-
-def _open(source: str, device: str) -> Model:
-    model = open_model(source, device)
-    if not model.info.costly_cells:
-        model.shrink_blocks()  # a few percent slower, for shorter pauses and less memory
-    return model
 
 
 def _warm_up(model: Model) -> Iterator[None]:
@@ -140,8 +160,3 @@ def _find_species(model: Model, name: str) -> m.FoundSpecies:
         return m.FoundSpecies(model.info.species.index(name))
     except InputError as error:
         return m.FoundSpecies(None, str(error))
-
-
-@lru_cache(4)
-def _cells(area: "Area", count: int) -> regional.Cells:
-    return area.cells(count)

@@ -9,7 +9,7 @@ from rangescope.arrays import Flags, Floats
 from rangescope.geo.lattice import Lattice
 from rangescope.geo.packed import Runs
 from rangescope.layers.answers import Answer
-from rangescope.layers.catalogue import Layer
+from rangescope.layers.catalogue import Layer, Mask
 from rangescope.models.card import ModelInfo
 from rangescope.models.registry.catalogue import Release
 from rangescope.species import Species
@@ -179,12 +179,19 @@ class AskArea(Request):
     urgency = Urgency.DETAIL
     model: ModelRef
     area: AreaRef
+    mask: Mask
 
 
 @dataclass(frozen=True)
 class AskOccupancy(AskArea):
     species: int
     threshold: float
+
+
+class Occupancy(NamedTuple):
+    km2: Floats  # for each of the model's periods, the area in which the species reaches the threshold
+    whole_km2: float  # the area that counts for the species
+    land_only: bool
 
 
 @dataclass(frozen=True)

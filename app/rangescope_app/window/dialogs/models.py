@@ -14,10 +14,11 @@ from PySide6.QtWidgets import (
 
 from rangescope.errors import RangescopeError
 from rangescope.exports.job import size_text
+from rangescope.layers.catalogue import RANGE
 from rangescope.models.registry import catalogue, listing
 from rangescope_app.window.dialogs.reading import ReadingPane
 from rangescope_app.window.jobs import Query
-from rangescope_app.window.state import RANGE_LAYER, Store
+from rangescope_app.window.state import Store
 from rangescope_app.window.widgets import label
 from rangescope_app.worker.messages import DownloadModel, ImportModel, Request
 
@@ -140,7 +141,7 @@ class ModelsDialog(QDialog):
         if state.comparison and state.comparison.model == name:
             self._store.update(comparison=None)
         if state.model == name:
-            self._store.update(model=catalogue.STARTER, layer=RANGE_LAYER)
+            self._store.update(model=catalogue.STARTER, layer=RANGE)
         self._fill(name)
 
     def _start(self, request: Request) -> None:

@@ -91,7 +91,9 @@ class MapCanvas(QWidget):
             return
         session = self.session
         state = session.state
-        spec = BasemapSpec(session.viewport, self.devicePixelRatioF(), THEMES[state.theme], state.backdrop, state.labels)
+        spec = BasemapSpec(
+            session.viewport, self.devicePixelRatioF(), THEMES[state.theme], state.backdrop, state.labels
+        )
         self._basemaps.want(spec)
         scene = scene_for(session, self._side)
         if scene.out_of_step:
@@ -148,7 +150,9 @@ class MapCanvas(QWidget):
         self.frame = frame.on(resampled_for.lattice(CELL)) if resampled_for else frame
         self._data = coloured(scale, self.frame.values)
         values = self.frame.values[0]
-        self._threshold_outline = QPainterPath() if scene.outline_at is None else marks.contour(values, scene.outline_at)
+        self._threshold_outline = (
+            QPainterPath() if scene.outline_at is None else marks.contour(values, scene.outline_at)
+        )
         self._coverage_outline = marks.coverage(values) if scene.outline_coverage else None
 
     def _draw_records_of_the_week(self, painter: QPainter, ink: Theme) -> None:

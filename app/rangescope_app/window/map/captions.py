@@ -12,6 +12,7 @@ from rangescope_app.window.map.colours import coloured
 from rangescope_app.window.map.scene import Caption, Heading
 from rangescope_app.window.painting import CENTRE, draw_text, fill_rounded, pen, text_width
 from rangescope_app.window.theme import Theme, colour, font
+from rangescope_app.window.widgets import as_heading
 
 _MARGIN = 14  # between a card and the map's edge
 _PADDING = 12  # inside a card
@@ -62,7 +63,9 @@ def _draw_heading(painter: QPainter, whole: QRectF, heading: Heading, theme: The
     _draw_card(painter, card, theme)
     top = card.top() + 7
     for text, line_font, tint, height in _heading_lines(heading, theme):
-        draw_text(painter, QRectF(card.left() + _PADDING, top, card.width() - 2 * _PADDING, height), text, line_font, tint)
+        draw_text(
+            painter, QRectF(card.left() + _PADDING, top, card.width() - 2 * _PADDING, height), text, line_font, tint
+        )
         top += height
 
 
@@ -70,7 +73,7 @@ def _draw_legend(
     painter: QPainter, whole: QRectF, scale: ColourScale, notes: tuple[str, ...], theme: Theme, ink: Theme
 ) -> None:
     title_font = font(13, bold=True)
-    meaning = getattr(scale, "meaning", "")
+    meaning = as_heading(scale.meaning)
     widest = max(text_width(scale.title, title_font), *(text_width(line, font(12)) for line in (meaning, *notes)))
     width = min(max(widest, _COLOUR_BAR_WIDTH), whole.width() - 2 * (_MARGIN + _PADDING))
     heading_height = 22 + (_NOTE_HEIGHT if meaning else 0)
@@ -89,7 +92,9 @@ def _draw_legend(
     else:
         _draw_colour_bar(painter, key, scale, theme, ink)
     for number, note in enumerate(notes):
-        draw_text(painter, QRectF(left, key.bottom() + _NOTE_HEIGHT * number + 1, width, 16), note, font(12), theme.muted)
+        draw_text(
+            painter, QRectF(left, key.bottom() + _NOTE_HEIGHT * number + 1, width, 16), note, font(12), theme.muted
+        )
 
 
 def _draw_classes(painter: QPainter, box: QRectF, classes: dict[str, str], theme: Theme) -> None:

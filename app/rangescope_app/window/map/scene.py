@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rangescope.geo.viewport import Viewport
-from rangescope.layers.colours import ColourScale, difference_scale, scale_for
+from rangescope.layers.colours import ColourScale, difference_scale
 from rangescope.layers.frames import Frame
 from rangescope.models.card import NOT_STATED
 from rangescope.weeks import week_span
@@ -63,7 +63,7 @@ def scene_for(session: Session, side: Side) -> Scene:
     if not scale or not side.subject:
         return Scene(Caption(heading, credit, message))
 
-    outline_at = side.threshold(session.state) if _is_outlined(session, side) else None
+    outline_at = side.threshold if _is_outlined(session, side) else None
     partly_covered = any(one.info and one.info.partial_coverage for one in sides)
     notes = []
     if outline_at is not None:
@@ -86,15 +86,22 @@ def scene_for(session: Session, side: Side) -> Scene:
 
 
 def own_ceiling(session: Session, side: Side) -> float | None:
-    """The value at the top of the colours; None while it is being searched for."""
-    if not (session.state.species_scale and session.state.layer in ("range", "year")) or session.shows_difference:
+    """The value at the top of the colours; None while it is being searched for. A difference takes the higher."""
+    ceilings = [_ceiling(one) for one in (session.sides if session.shows_difference else (side,))]
+    return None if None in ceilings else max(filter(None, ceilings))
+
+
+def _ceiling(side: Side) -> float | None:
+    if not (side.info and side.subject and side.subject.layer.kind.has_ceiling and side.has_own_scale):
         return 1.0
+    if side.info.ranges is not None:
+        return side.subject.layer.default_ceiling(side.info)
     found = side.range_core.result
     return max(float(f"{found.value:.2g}"), _LOWEST_CEILING) if found else None
 
 
 def _is_outlined(session: Session, side: Side) -> bool:
-    has_values = side.subject is not None and side.subject.layer.kind.scale == "value"
+    has_values = side.subject is not None and side.subject.layer.kind.quantity.is_value
     return session.state.outline and has_values and not session.shows_difference
 
 
@@ -126,7 +133,7 @@ def _scale(session: Session, side: Side) -> ColourScale | None:
     if ceiling is None:
         return None
     dark = state.theme == "dark" or state.backdrop == "satellite"
-    scale = scale_for(layer, layer.feature_in(side.info), state.colour_map, dark, ceiling)
+    scale = layer.colours(side.info, state.colour_map, dark, ceiling)
     return difference_scale(scale) if session.shows_difference else scale
 
 
@@ -160,4 +167,7 @@ def _heading_of_one(state: ViewState, side: Side) -> Heading:
 
 
 def _facts(side: Side) -> tuple[str, ...]:
-    return ()
+    facts = []
+    if side.info and side.species is not None and side.info.range_from_description(side.species):
+        facts.append("Range from a description, not from records")
+    return tuple(facts)

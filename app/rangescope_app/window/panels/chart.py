@@ -71,19 +71,24 @@ class _Chart(QWidget):
     def _draw_marker(self, painter: QPainter, area: QRectF) -> None:
         raise NotImplementedError
 
-    def _start_plot(self, curves: Sequence[Curve], theme: Theme, top: float, bottom_ticks: Ticks, left_ticks: Ticks) -> None:
+    def _start_plot(
+        self, curves: Sequence[Curve], theme: Theme, top: float, bottom_ticks: Ticks, left_ticks: Ticks
+    ) -> None:
         self.curves = curves
         self._theme = theme
         self._picture = QPixmap()
         self._plot.clear()
         self._plot.setBackground(theme.surface)
         self._plot.setYRange(0, top * 1.02, padding=0)
-        for side, ticks in (("bottom", bottom_ticks), ("left", left_ticks)):
-            axis = self._plot.getAxis(side)
-            axis.setTicks([ticks])
-            axis.setPen(theme.rule)
-            axis.setTextPen(theme.muted)
+        self._label_axis("bottom", bottom_ticks)
+        self._label_axis("left", left_ticks)
         self.update()
+
+    def _label_axis(self, side: str, ticks: Ticks) -> None:
+        axis = self._plot.getAxis(side)
+        axis.setTicks([ticks])
+        axis.setPen(self._theme.rule)
+        axis.setTextPen(self._theme.muted)
 
     def _add_curve(self, x: Floats, curve: Curve) -> None:
         style = Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine
@@ -112,6 +117,14 @@ class YearChart(_Chart):
         weeks = np.array([0, *ALL_WEEKS, WEEKS + 1])
         for curve in curves:
             self._add_curve(weeks, curve._replace(values=np.pad(curve.values, 1, mode="wrap")))
+
+    def label_right_axis(self, ticks: Ticks) -> None:
+        """For a curve that has a scale of its own."""
+        self._plot.showAxis("right")
+        axis = self._plot.getAxis("right")
+        axis.setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
+        axis.setWidth(30)
+        self._label_axis("right", ticks)
 
     def mark(self, week: int | None) -> None:
         if week != self._week:
@@ -153,7 +166,9 @@ class ElevationChart(_Chart):
         self._start_plot([curve], theme, top, heights, [(value, f"×{value:g}") for value in (0, top / 2, top)])
         left = -0.04 * highest  # room for the first label
         self._plot.setXRange(left, highest, padding=0)
-        band = pyqtgraph.LinearRegionItem(usual, brush=colour(theme.muted, 0.1), pen=pyqtgraph.mkPen(None), movable=False)
+        band = pyqtgraph.LinearRegionItem(
+            usual, brush=colour(theme.muted, 0.1), pen=pyqtgraph.mkPen(None), movable=False
+        )
         self._plot.addItem(band)
         self._add_curve(metres, curve)
         self.marked_metres = here

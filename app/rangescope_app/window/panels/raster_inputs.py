@@ -60,7 +60,9 @@ class _InputsSheet(QWidget):
         self.moves: dict[str, float] = {}
         self.lines: list[tuple[str, str | None]] = []  # a name and its value; a heading has none
         self.setAccessibleName("The inputs at this place")
-        self.setToolTip(tip("Inputs overlap in what they tell, so the bars need not add up. Values are the chip's mean."))
+        self.setToolTip(
+            tip("Inputs overlap in what they tell, so the bars need not add up. Values are the chip's mean.")
+        )
 
     def explain(self, explanation: InputExplanation, theme: Theme) -> None:
         self._theme = theme

@@ -61,7 +61,7 @@ class Sidebar(QWidget):
         self.tabs.currentChanged.connect(self._choose_tab)
         for table in (self.ranking, self.calendar):
             table.species_chosen.connect(self._choose_species)
-        self._charts = self.summary.chart, self.habitat.chart
+        self._charts = self.summary.chart, self.habitat.gate.chart
         for chart in self._charts:
             chart.week_chosen.connect(playback.go_to)
 
@@ -145,7 +145,9 @@ class Sidebar(QWidget):
         )
         failures = [query.failure for query in queries]
         results = tuple(query.result for query in queries)
-        if self._all_but_week.changed(state.but(week=1, camera=None), self.filter.text(), failures, by_identity=results):
+        if self._all_but_week.changed(
+            state.but(week=1, camera=None), self.filter.text(), failures, by_identity=results
+        ):
             self._week.changed(state.week)
             self._refresh()
         elif not self._week_pause.isActive() and self._week.changed(state.week):

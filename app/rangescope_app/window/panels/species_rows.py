@@ -193,6 +193,8 @@ class SpeciesRows(QAbstractTableModel):
             below = listing.ranked[listing.expected : listing.above_zero]
 
         def in_order(indices: list[int]) -> list[int]:
-            return sorted(indices, key=lambda index: listing.sort_key(index, self.sort_column), reverse=self._descending)
+            return sorted(
+                indices, key=lambda index: listing.sort_key(index, self.sort_column), reverse=self._descending
+            )
 
         return in_order(above), in_order(below[:_NEAR_MISSES])

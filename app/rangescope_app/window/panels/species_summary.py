@@ -49,8 +49,8 @@ class SpeciesSummary(QWidget):
         if not self._plotted.changed(species, session.threshold, area, theme, by_identity=(answer, occupancy)):
             return
         if answer and area and occupancy is not None:
-            top = round_up(max(float(occupancy.max()), 1))
-            self.chart.plot([Curve(occupancy, theme.accent, filled=True)], theme, top)
+            top = round_up(max(float(occupancy.km2.max()), 1))
+            self.chart.plot([Curve(occupancy.km2, theme.accent, filled=True)], theme, top)
         elif answer and not area and species is not None:
             values = answer.values[:, species]
             top = round_up(max(float(values.max()), session.threshold, _LOWEST_SUGGESTED_THRESHOLD))
@@ -93,8 +93,15 @@ class SpeciesSummary(QWidget):
         area = session.area.result
         if occupancy is None or area is None:
             return ""
-        km2 = occupancy[session.week - 1] if session.week else occupancy.max()
-        return f"It occupies {float(f'{km2:.3g}'):,.0f} km² ({km2 / area.km2:.0%})."
+        if not occupancy.whole_km2:
+            return "The area has no land."
+        km2 = occupancy.km2[session.week - 1] if session.week else occupancy.km2.max()
+        share = f"{km2 / occupancy.whole_km2:.0%} of the {'land' if occupancy.land_only else 'area'}"
+        words = f"It occupies {float(f'{km2:.3g}'):,.0f} km², {share}."
+        covered = session.in_area.result.km2 / area.km2 if session.in_area.result else 1
+        if covered < 0.995:
+            return f"{words} The model covers {covered:.0%}."
+        return f"{words} By week:" if session.periods.weekly else words
 
     def _listing_threshold(self, value: float) -> str:
         if not _LOWEST_SUGGESTED_THRESHOLD <= value < self._session.threshold:

@@ -40,7 +40,7 @@ class StatusBar(QStatusBar):
         session = self._session
         if not any(side.subject for side in session.active_sides):
             return "Nothing mapped"
-        if session.week:
+        if session.main.subject and session.main.subject.layer.kind.weekly:
             return f"{len(session.ready_weeks())}/{WEEKS} weeks"
         return "Ready" if session.picture_ready else "Computing…"
 

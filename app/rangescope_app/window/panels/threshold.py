@@ -81,7 +81,7 @@ class ThresholdControl(QWidget):
 
     def _show(self) -> None:
         state = self._session.state
-        threshold = self._session.main.threshold(state)
+        threshold = self._session.main.threshold
         default = self._default
         if not self._shown.changed(state.threshold, default):
             return

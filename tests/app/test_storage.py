@@ -1,0 +1,124 @@
+"""Saved views and settings. The files in version_1/ were written by the release that had that format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rangescope import InputError
+from rangescope.geo.viewport import Camera
+from rangescope_app.window import storage
+from rangescope_app.window.migration import as_reporting_rate
+from rangescope_app.window.state import MapComparison, ViewState
+from rangescope_app.worker.messages import AreaRef
+
+VERSION_1 = Path(__file__).with_name("version_1")
+GODWIT = ViewState(
+    species="Limosa lapponica",
+    layer="corrected",
+    week=35,
+    threshold=0.013,  # 0.1 on the old starter
+    camera=Camera("globe", 10, -175, 72, -175),
+    place=(60, -165),
+    area=AreaRef("", ((1, 2), (3, 4), (1, 5))),
+    area_measure="highest",
+    comparison=MapComparison("starter", "Limosa limosa", True),
+    records="birds.csv",
+    theme="dark",
+    backdrop="satellite",
+    colour_map="viridis",
+    opacity=0.7,
+    species_scale=True,
+    outline=True,
+    labels=False,
+    mask="none",
+    language="de",
+    tab="calendar",
+    speed=16,
+    loop=False,
+)
+
+
+def copied(name, folder):
+    return Path(shutil.copy(VERSION_1 / name, folder))
+
+
+def test_a_view_of_version_1_opens_whole_and_says_what_changed():
+    view, notes = storage.read_view(VERSION_1 / "godwit.rangescope")
+    assert view == GODWIT
+    assert "threshold of 0.1 has become 0.013" in notes[0]
+
+
+def test_a_view_is_written_as_version_2_and_is_not_migrated_twice(tmp_path):
+    view = GODWIT.but(local_habitat=True, elevation_raster="valley.tif", land_cover_raster="cover.tif")
+    storage.write_view(tmp_path / "godwit.rangescope", view)
+    assert json.loads((tmp_path / "godwit.rangescope").read_text())["version"] == 2
+    assert storage.read_view(tmp_path / "godwit.rangescope") == (view, [])
+
+
+def test_the_threshold_of_another_model_stays():
+    view, notes = storage.read_view(VERSION_1 / "mitree.rangescope")
+    assert (view.model, view.threshold) == ("mitree", 0.2)
+    assert notes == []
+
+
+def test_a_saved_view_keeps_even_the_old_default_threshold_and_gets_the_default_colours():
+    view, _ = storage.read_view(VERSION_1 / "goshawk.rangescope")
+    assert view.threshold == 0.0061
+    assert view.species_scale is None
+
+
+def test_settings_of_version_1_are_migrated_once(tmp_path):
+    path = copied("settings.json", tmp_path)
+    settings, notes = storage.read_settings(path)
+    assert settings.view == ViewState(week=30, threshold=0.047)
+    assert settings.recent == ["reserve.gpkg"]
+    assert settings.official_model_mentioned
+    assert notes
+    storage.write_settings(path, settings)
+    assert storage.read_settings(path) == (settings, [])
+
+
+def test_settings_that_were_never_touched_get_todays_defaults(tmp_path):
+    assert storage.read_settings(copied("untouched-settings.json", tmp_path)) == (storage.WindowSettings(), [])
+
+
+@given(st.floats(0, 1), st.floats(0, 1))
+def test_migrated_thresholds_keep_their_order_and_their_bounds(first, second):
+    lower, higher = map(as_reporting_rate, sorted((first, second)))
+    assert 0 <= lower <= higher <= 1
+
+
+@given(st.floats(0.0001, 0.9999))
+def test_a_migrated_threshold_follows_the_calibration(old):
+    odds = np.exp(-3) * (old / (1 - old)) ** 0.6
+    assert as_reporting_rate(old) == pytest.approx(odds / (1 + odds), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"version": 1', '"version": 3', "newer"),
+        ('"week": 35', '"week": 53', "week"),
+        ('"threshold": 0.1', '"threshold": 1.1', "threshold"),
+        ("60.0", "140.0", "Latitude 140"),
+        ('"de"', '"xx"', "xx"),
+        ("}", "", "damaged"),
+    ],
+)
+def test_bad_views_name_the_cause(tmp_path, old, new, cause):
+    (tmp_path / "bad.rangescope").write_text((VERSION_1 / "godwit.rangescope").read_text().replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        storage.read_view(tmp_path / "bad.rangescope")
+
+
+def test_corrupt_settings_are_set_aside(tmp_path):
+    (tmp_path / "settings.json").write_text("{oops")
+    settings, notes = storage.read_settings(tmp_path / "settings.json")
+    assert settings == storage.WindowSettings()
+    assert "kept as" in notes[-1]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["{oops"]
