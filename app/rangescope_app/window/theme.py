@@ -102,6 +102,7 @@ def style_sheet(t: Theme) -> str:
             background: {t.raised}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 6px;
             placeholder-text-color: {t.muted};
         }}
+        #filter {{ padding: 1px 6px; margin-bottom: 3px; }}
         QLineEdit:focus {{ border-color: {t.accent}; background: {t.surface}; }}
         QPushButton, QToolButton {{
             background: {t.surface}; color: {t.text}; border: 1px solid {t.rule}; border-radius: 6px; padding: 4px 10px;

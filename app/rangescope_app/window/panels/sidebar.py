@@ -112,6 +112,7 @@ class Sidebar(QWidget):
         self.filter.setPlaceholderText("Filter")
         self.filter.setAccessibleName("Filter the list by name")
         self.filter.setClearButtonEnabled(True)
+        self.filter.setObjectName("filter")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setMargin(24)
         for page in (self.ranking, self.calendar, self.habitat, self.inputs, self.hint):
@@ -121,8 +122,8 @@ class Sidebar(QWidget):
         layout.setSpacing(0)
         layout.addWidget(row((self.title, 1), margins=(14, 0)))
         layout.addWidget(row((self.subtitle, 1), self.measure, margins=(14, 0)))
-        layout.addWidget(row((self.threshold, 1), margins=(14, 6)))
-        layout.addWidget(row(self.tabs, (row((self.filter, 1), margins=(14, 2)), 1), name="bar"))
+        layout.addWidget(row((self.threshold, 1), margins=(14, 8)))
+        layout.addWidget(row(self.tabs, (row((self.filter, 1), margins=(14, 0)), 1), name="bar"))
         layout.addWidget(self._pages, 1)
         layout.addWidget(self._footer)
         self.setMinimumWidth(400)
@@ -163,7 +164,7 @@ class Sidebar(QWidget):
         self._refresh_table()
         self._refresh_heading(self.table.rows.listing)
         explaining = self._tab == "habitat"
-        self.filter.setEnabled(not explaining)
+        self.filter.setVisible(not explaining)
         self._footer.setVisible(bool(state.place or state.area) and not explaining)
         if explaining:
             self._pages.setCurrentWidget(self._explanation)
