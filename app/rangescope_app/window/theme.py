@@ -23,20 +23,20 @@ class Theme(Ink):
     warning: str
     direct: str  # the gate's two predictions
     habitat: str
-    raises: str  # a factor that raises a value
+    raises: str  # a factor that raises a value; warm, as on the map of local habitat
     lowers: str
 
 
 THEMES = {
     "light": Theme(
         **asdict(INKS["light"]), name="light", surface="#ffffff", raised="#f3f4f5", rule="#dfe2e6", accent="#6a2c91",
-        chosen="#f1e9f7", warning="#fdf0d5", direct="#1769aa", habitat="#b45f06", raises="#2a7f62",
-        lowers="#b8472f",
+        chosen="#f1e9f7", warning="#fdf0d5", direct="#1769aa", habitat="#b45f06", raises="#c8502f",
+        lowers="#4467c4",
     ),
     "dark": Theme(
         **asdict(INKS["dark"]), name="dark", surface="#191d23", raised="#242a32", rule="#333b45", accent="#f6b94a",
-        chosen="#38322a", warning="#4a3b1a", direct="#6cb6f5", habitat="#6fd39a", raises="#6fd39a",
-        lowers="#f08f76",
+        chosen="#38322a", warning="#4a3b1a", direct="#6cb6f5", habitat="#6fd39a", raises="#f08f76",
+        lowers="#7fa6f7",
     ),
 }  # fmt: skip
 
