@@ -1,5 +1,7 @@
 """Taking the local term apart, and putting each part into words."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -48,19 +50,21 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     tie = applied * (1 - term.freedom(habits, weeks).flatten().numpy())
     parts = term.parts(site, habits, strengths)
     response = _response(site, habits, strengths.elevation * tie, values[catalogue.ELEVATION_LAYER])
+    response = replace(response, log_odds=response.log_odds + (parts.elevation_around.item() * tie)[:, None])
+    # The regional value already allows for the surroundings, so each factor is measured against them.
     texts = {layer: layer.text(value) for layer, value in values.items()}
     finer = (
         f"how birds like it respond, in surveys, to this exact cover, {texts[catalogue.RELIEF_LAYER]} of relief, and "
         f"greenness of {values[catalogue.LOWEST_GREENNESS_LAYER]:.2f} to {values[catalogue.PEAK_GREENNESS_LAYER]:.2f}"
     )
     factors = [
-        Factor("Elevation", _elevation_text(response, habits), parts.elevation.item() * tie),
-        Factor("Land cover", _cover_text(cover, row[0], habits), parts.cover.item() * applied),
+        Factor("Elevation", _elevation_text(response, habits), (parts.elevation + parts.elevation_around).item() * tie),
+        Factor("Land cover", _cover_text(cover, row[0], habits), (parts.cover + parts.cover_around).item() * applied),
         Factor("Finer detail", finer, parts.finer.item() * applied),
     ]
-    # The rest is the surroundings, the bird's level, and any cut to the highest log-odds.
+    # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
-    factors.append(Factor("Surroundings", "its regional value already allows for the land within about 60 km", rest))
+    factors.append(Factor("Balance", "keeps its regional value in the better parts of its range", rest))
     return LocalExplanation(measured, cover, tuple(factors), response, total)
 
 
@@ -93,7 +97,8 @@ def _cover_text(cover: dict[str, float], row: Floats, habits: Habits) -> str:
         if use[liked] > use[chief]:
             clauses[0] += f", with some {liked}, {_USES[use[liked]]}"
         else:
-            clauses[0] += f", {_USES[use[chief]]}"
+            counted_as = ", which counts as bare ground" if commonest == "snow and ice" else ""
+            clauses[0] += f"{counted_as}, {_USES[use[chief]]}"
     for habitat, column in ((FRESH_WATER, features.WATERSIDE), (COAST, features.SHORE)):
         if (level := use[HABITATS[habitat]]) >= 2:
             clauses.append(f"{'near' if row[column] > _NEAR else 'away from'} {HABITATS[habitat]}, {_USES[level]}")

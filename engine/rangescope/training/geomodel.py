@@ -93,16 +93,11 @@ class GeomodelTraining:
         torch.manual_seed(settings.seed)
         self._network = Geomodel(self.config, settings.dropout).to(self.device)
         accelerate(self._network, self.device, frozen=False)
-        self.start_at(torch.full((len(self.species),), _STARTING_LOGIT))
+        for layer in self._species_layers():
+            nn.init.constant_(layer.get_parameter("bias"), _STARTING_LOGIT)
         self.network: nn.Module = self._network
         self.auxiliary: nn.Module = self._detectability()
         self.identity = self._identity()
-
-    def start_at(self, logits: Tensor) -> None:
-        """Set the log-odds that each species has before any training."""
-        with torch.no_grad():
-            for layer in self._species_layers():
-                layer.get_parameter("bias").copy_(logits)
 
     def run(
         self,
