@@ -9,21 +9,97 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from rangescope.errors import InputError, ModelError, RangescopeError
+from rangescope.errors import (
+    DownloadError,
+    InputError,
+    MissingPackageError,
+    ModelError,
+    NotCoveredError,
+    NotDownloadedError,
+    OutputError,
+    RangescopeError,
+    SuffixError,
+    UnknownModelError,
+)
 
 if TYPE_CHECKING:
-    from rangescope.api import RangeModel, load
+    from rangescope.api.evaluation import evaluate
+    from rangescope.api.model import RangeModel, load
+    from rangescope.api.training import train_geomodel, train_mitree
+    from rangescope.exports.base import Report
+    from rangescope.exports.birdnet.lists import ClassList
     from rangescope.geo.areas import Area
     from rangescope.geo.grid import Grid
+    from rangescope.jobs.evaluation import Evaluation
+    from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputExplanation, SpeciesRank
+    from rangescope.models.card import Card, Feature
+    from rangescope.species import Species, SpeciesList
+    from rangescope.training.loop import TrainingProgress
+    from rangescope.training.settings import GeomodelSettings, MitreeSettings
     from rangescope.weeks import week_of
 
-__all__ = ["Area", "Grid", "InputError", "ModelError", "RangeModel", "RangescopeError", "load", "week_of"]
+# In the order of docs/reference.md.
+__all__ = [  # noqa: RUF022
+    "load",
+    "RangeModel",
+    "Grid",
+    "Area",
+    "week_of",
+    "Species",
+    "SpeciesList",
+    "Card",
+    "Feature",
+    "Answer",
+    "AreaAnswer",
+    "SpeciesRank",
+    "Explanation",
+    "InputExplanation",
+    "Report",
+    "ClassList",
+    "train_geomodel",
+    "GeomodelSettings",
+    "train_mitree",
+    "MitreeSettings",
+    "TrainingProgress",
+    "evaluate",
+    "Evaluation",
+    "RangescopeError",
+    "InputError",
+    "NotCoveredError",
+    "SuffixError",
+    "ModelError",
+    "UnknownModelError",
+    "NotDownloadedError",
+    "OutputError",
+    "DownloadError",
+    "MissingPackageError",
+]
 
-# Imported on first use, so that `--help` and the window never wait for torch.
-_HOMES = {"Area": "geo.areas", "Grid": "geo.grid", "RangeModel": "api", "load": "api", "week_of": "weeks"}
+# These are imported on first use, so that the command line and the window never wait for torch.
+_NAMES_IN_MODULE = {
+    "api.evaluation": ("evaluate",),
+    "api.model": ("RangeModel", "load"),
+    "api.training": ("train_geomodel", "train_mitree"),
+    "exports.base": ("Report",),
+    "exports.birdnet.lists": ("ClassList",),
+    "geo.areas": ("Area",),
+    "geo.grid": ("Grid",),
+    "jobs.evaluation": ("Evaluation",),
+    "layers.answers": ("Answer", "AreaAnswer", "Explanation", "InputExplanation", "SpeciesRank"),
+    "models.card": ("Card", "Feature"),
+    "species": ("Species", "SpeciesList"),
+    "training.loop": ("TrainingProgress",),
+    "training.settings": ("GeomodelSettings", "MitreeSettings"),
+    "weeks": ("week_of",),
+}
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'rangescope' has no attribute {name!r}")
-    return getattr(import_module(f"rangescope.{_HOMES[name]}"), name)
+    for module, names in _NAMES_IN_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"rangescope.{module}"), name)
+    raise AttributeError(f"module 'rangescope' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

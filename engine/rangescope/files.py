@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rangescope.errors import InputError, OutputError, RangescopeError
+from rangescope.errors import OutputError, RangescopeError, SuffixError
 
 AnyPath = str | os.PathLike[str]
 
@@ -25,7 +25,9 @@ def safe_name(text: str) -> str:
 
 def distinct_names(texts: Iterable[str]) -> list[str]:
     """A `safe_name` for each, numbered where a system that ignores case would take two for one."""
-    names, taken, repeats = [], set[str](), Counter[str]()
+    names = []
+    taken = set[str]()
+    repeats = Counter[str]()
     for name in map(safe_name, texts):
         numbered = name
         while numbered.casefold() in taken:
@@ -37,9 +39,11 @@ def distinct_names(texts: Iterable[str]) -> list[str]:
 
 
 def checked_suffix(path: AnyPath, suffixes: Collection[str], what: str) -> str:
+    """The ending of a file's name, in lower case. `what` names the file in the message, such as "the map"."""
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
-        raise InputError(f"The name of {what} must end in {' or '.join(suffixes)}, and {Path(path).name} does not.")
+        message = f"The name of {what} must end in {' or '.join(suffixes)}, and {Path(path).name} does not."
+        raise SuffixError(message, suffix=suffix)
     return suffix
 
 
@@ -50,8 +54,10 @@ def check_writable(path: AnyPath, *, overwrite: bool, folder: bool = False) -> P
         if target.exists() and target.is_dir() != folder:
             wanted, found = ("folder", "file") if folder else ("file", "folder")
             raise OutputError(f"{target} is a {found}. Give the name of a {wanted}.")
-        if target.exists() and not overwrite and not (folder and not any(target.iterdir())):
-            raise OutputError(f"{target} already exists. Choose another name, or replace it with --overwrite.")
+        is_empty_folder = target.is_dir() and not any(target.iterdir())
+        if target.exists() and not overwrite and not is_empty_folder:
+            message = f"{target} already exists. Choose another name, or allow it to be replaced."
+            raise OutputError(message, options=["overwrite"])
         if not target.parent.is_dir():
             raise OutputError(f"The folder {target.parent} does not exist. Create it, or choose another.")
     return target
@@ -97,6 +103,7 @@ def atomic_writes(paths: Sequence[AnyPath], *, overwrite: bool) -> Iterator[list
 
 @contextmanager
 def atomic_write(path: AnyPath, *, overwrite: bool) -> Iterator[Path]:
+    """`atomic_writes` for one file."""
     with atomic_writes([path], overwrite=overwrite) as (draft,):
         yield draft
 

@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 import rasterio
+import typer
 from PIL import Image
 from rasterio.transform import from_origin
 from tests.support.landscape import write_raster, write_regions, write_satbird
@@ -33,17 +34,34 @@ def launch(*arguments, **options):
 
 def test_list_in_each_format(starter):
     (values,) = starter.predict(50.83, 12.92, 22)
-    expected = [starter.species[index] for index in np.argsort(-values)[: (values >= 0.03).sum()]]
+    expected = [starter.species[index] for index in np.argsort(-values)[: (values >= starter.threshold).sum()]]
     rows = list(csv.DictReader(io.StringIO(run("list", *CHEMNITZ, "--date", "2026-06-10", "--format", "csv").stdout)))
     assert [row["scientific_name"] for row in rows] == [one.scientific_name for one in expected]
     assert json.loads(run("list", *CHEMNITZ, "--week", 22, "--format", "json").stdout)[0]["value"] == pytest.approx(
         values.max(), abs=1e-5
     )
-    assert run("list", *CHEMNITZ, "--week", 22, "--format", "birdnet").stdout.splitlines()[0] == "_".join(
-        expected[0][1:]
-    )
+    labels = run("list", *CHEMNITZ, "--week", 22, "--format", "birdnet").stdout
+    assert labels == str(starter.species_list(starter.at(50.83, 12.92), 22))
     table = run("list", *CHEMNITZ).stdout
     assert "50.83° N, 12.92° E" in table and all(one.common_name in table for one in expected)
+    assert f"threshold {starter.threshold:g}" in table and float(rows[0]["threshold"]) == starter.threshold
+
+
+def test_local_habitat_can_be_switched(plain_path):
+    def first_row(*options):
+        return json.loads(run("list", *CHEMNITZ, "--threshold", 0, "--format", "json", *options).stdout)[0]
+
+    assert [first_row(*options)["local_habitat"] for options in ([], ["--no-local-habitat"])] == ["on", "off"]
+    published = first_row("--model", plain_path)
+    sharpened = first_row("--model", plain_path, "--local-habitat")
+    assert (published["local_habitat"], sharpened["local_habitat"]) == ("off", "on")
+    assert published["value"] != sharpened["value"]
+
+
+def test_every_command_that_runs_a_model_takes_local_habitat():
+    for name, command in typer.main.get_command(app).commands.items():
+        flags = {flag for parameter in command.params for flag in parameter.opts}
+        assert ("--model" in flags) == ({"--local-habitat", "--elevation", "--land-cover"} <= flags), name
 
 
 def test_a_name_that_looks_like_a_formula_stays_text(plain_path):
@@ -57,7 +75,8 @@ def test_export_across_180_degrees(starter, tmp_path):
         "--weeks", "year", "--mask", "none", "--out", tmp_path / "fiji.tif")  # fmt: skip
     with rasterio.open(tmp_path / "fiji.tif") as raster:
         assert tuple(raster.bounds) == (177, -19, 181, -16) and raster.descriptions == ("Year maximum",)
-        expected = starter.predict(-16.75, -179.75, "year")[0, starter.species.index("Fiji Bush Warbler")]
+        cell = rangescope.Grid.from_bounds(-180, -17, -179.5, -16.5, 0.5)
+        expected = starter.range("Fiji Bush Warbler", cell, "year").item()
         assert next(raster.sample([(180.25, -16.75)]))[0] == pytest.approx(expected, abs=1e-4)
 
 
@@ -71,7 +90,9 @@ def test_export_across_180_degrees(starter, tmp_path):
         (["export", "--species", "barswa", "--resolution", 1e-6, "--out", "out.tif"], "coarser"),
         (["export", "--species", "barswa", "--model", "cut.onnx", "--out", "out.tif"], "cut short"),
         (["export", "--species", "barswa", "--out", "out.png"], "use rangescope figure"),
-        (["list", *CHEMNITZ, "--out", "cut.onnx"], "--overwrite"),
+        (["list", *CHEMNITZ, "--out", "cut.onnx"], "allow it to be replaced. See --overwrite."),
+        (["list", *CHEMNITZ, "--model", "birdnet-3.0.4"], "Run: rangescope models download birdnet-3.0.4"),
+        (["list", *CHEMNITZ, "--include", "Dog"], "need the birdnet format. See --format."),
         (["view", "--species", "Barn Swalow", "--screenshot", "out.png"], "Did you mean Barn Swallow"),
         (["view", "--model", "cut.onnx", "--screenshot", "out.png"], "cut short"),
         (["train", "geomodel", "--out", "out.safetensors"], "nothing to learn from"),
@@ -115,8 +136,7 @@ def test_training_survives_a_kill_and_the_result_can_be_scored(tmp_path, plain_p
         while not out.with_suffix(".checkpoint").exists() and process.poll() is None:
             time.sleep(0.02)
         process.kill()
-    with pytest.raises(rangescope.InputError, match="--resume"):
-        run(*train)
+    assert "See --resume, --overwrite." in launch(*train).stderr
     report = run(*train, "--resume").stderr
     assert "60 rows" in report and "1 not in the model: Avis ignota" in report and " left" in report
     assert rangescope.load(out).has_habitat_head and not out.with_suffix(".checkpoint").exists()

@@ -1,18 +1,24 @@
 import shlex
 
+import numpy as np
+import pandas as pd
+import pyogrio.raw
 import pytest
 import rasterio
+import xarray
+from numpy.testing import assert_allclose
+from PIL import Image, ImageSequence
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 from typer.testing import CliRunner
 
-from rangescope.exports.job import Report
+from rangescope.exports.base import Report
 from rangescope.geo.viewport import Camera
 from rangescope_app.cli.main import app
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS
 from rangescope_app.window.state import ViewState
-from rangescope_app.window.storage import Settings
+from rangescope_app.window.storage import WindowSettings
 from rangescope_app.worker.messages import AreaRef
 
 OHIO = ViewState(
@@ -35,7 +41,7 @@ def export(user, dialog):
 def test_every_output_is_written_and_its_command_writes_the_same(open_window, tmp_path):
     (tmp_path / "sites.csv").write_text("site,lat,lon\nA,40,-80\n")
     (tmp_path / "results.csv").write_text("Common name,Confidence,File\nMallard,0.5,A_20260610_050000.wav\n")
-    user = open_window(Settings(view=OHIO))
+    user = open_window(WindowSettings(view=OHIO.but(local_habitat=False, threshold=0.05, theme="dark")))
     user.wait_for_map()
     user.choose("export", "Raster…")
     dialog = user.window.findChild(ExportDialog)
@@ -48,16 +54,42 @@ def test_every_output_is_written_and_its_command_writes_the_same(open_window, tm
         path = tmp_path / f"out {row}{[*output.suffixes, ''][0]}"
         user.fill_in(dialog.path, str(path))
         export(user, dialog)
-        if path.suffix in (".tif", ".csv", ".txt", ".png"):
-            written = path.read_bytes()
-            user.click(dialog.copy)
-            result = CliRunner().invoke(app, [*shlex.split(QApplication.clipboard().text())[1:], "--overwrite"])
-            assert result.exit_code == 0 and len(path.read_bytes()) == pytest.approx(len(written), rel=0.01)
-        assert path.exists()
+        user.click(dialog.copy)
+        by_the_dialog = path.rename(path.with_stem("by the dialog"))
+        result = CliRunner().invoke(app, shlex.split(QApplication.clipboard().text())[1:], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        assert_same_content(path, by_the_dialog)
+        by_the_dialog.rename(by_the_dialog.with_stem(f"compared {row}"))
+
+
+def assert_same_content(first, second):
+    """The window's worker may have other threads than this process, so values can differ in their last digits."""
+    if first.suffix == ".tif":
+        with rasterio.open(first) as one, rasterio.open(second) as other:
+            assert (one.transform, one.tags(), one.descriptions) == (other.transform, other.tags(), other.descriptions)
+            assert_allclose(one.read(), other.read(), atol=1e-5)
+    elif first.suffix == ".gpkg":
+        (_, _, *one), (_, _, *other) = pyogrio.raw.read(first), pyogrio.raw.read(second)
+        np.testing.assert_equal(one, other)
+    elif first.suffix == ".csv":
+        pd.testing.assert_frame_equal(pd.read_csv(first), pd.read_csv(second), rtol=1e-3)
+    elif first.suffix in (".png", ".gif"):
+        with Image.open(first) as one, Image.open(second) as other:
+            assert one.info == other.info
+            for frames in zip(ImageSequence.Iterator(one), ImageSequence.Iterator(other), strict=True):
+                assert np.abs(np.subtract(*(frame.convert("RGB") for frame in frames), dtype=int)).mean() < 0.5
+    elif first.suffix == ".zarr":
+        xarray.testing.assert_allclose(*(xarray.open_zarr(one, chunks=None) for one in (first, second)), atol=1e-4)
+    elif first.is_dir():
+        assert sorted(one.name for one in first.iterdir()) == sorted(one.name for one in second.iterdir())
+        for file in first.iterdir():
+            assert_same_content(file, second / file.name)
+    else:
+        assert sorted(first.read_text("utf-8").splitlines()) == sorted(second.read_text("utf-8").splitlines())
 
 
 def test_a_drawn_area_in_another_coordinate_system(open_window, tmp_path):
-    user = open_window(Settings(view=OHIO.but(area=AreaRef(corners=((39, -83), (41, -83), (41, -81))))))
+    user = open_window(WindowSettings(view=OHIO.but(area=AreaRef(corners=((39, -83), (41, -83), (41, -81))))))
     user.wait(lambda: user.session.area.result and user.session.main.chosen)
     user.press(Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
     dialog = user.window.findChild(ExportDialog)
@@ -75,9 +107,12 @@ def test_it_refuses_bad_input_and_cancels_cleanly(user, tmp_path):
     user.press(Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
     dialog = user.window.findChild(ExportDialog)
     user.fill_in(dialog.path, str(tmp_path / "kept.tif"))
-    user.wait(lambda: "already exists" in summary(dialog) and not dialog.start.isEnabled())
+    user.wait(lambda: "See “Replace what already" in summary(dialog) and not dialog.start.isEnabled())
     user.click(dialog.overwrite, QPoint(8, dialog.overwrite.height() // 2))
-    for name, bad, cause, good in (("weeks", "53", "Week 53", "1-48"), ("resolution", "fine", "--resolution", "0,25")):
+    for name, bad, cause, good in (
+        ("weeks", "53", "Week 53", "1-48"),
+        ("resolution", "fine", "See “Cell size”", "0,25"),
+    ):
         user.fill_in(dialog.form.fields[name].line, bad)
         user.wait(lambda cause=cause: cause in summary(dialog) and not dialog.start.isEnabled())
         user.fill_in(dialog.form.fields[name].line, good)

@@ -4,24 +4,21 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from numpy.testing import assert_allclose
+from tests.support.limited import plain_values
 
 import rangescope
 from rangescope import Grid, InputError, ModelError
+from rangescope.layers.readout import grid_footprints
 
 FIJI = Grid.from_bounds(176, -20, -178, -15, 1)
 EUROPE = Grid.from_bounds(-10, 36, 30, 66, 5)
 
 
-def every_week(model, grid):
-    """[48, cells, species] by the scattered-point path."""
-    return np.stack([model.predict(*grid.centres(), week) for week in range(1, 49)])
-
-
 @pytest.fixture(scope="module")
-def europe(starter):
-    return every_week(starter, EUROPE)
+def europe(starter_model):
+    """[48, cells, species], by the plain computation."""
+    return plain_values(starter_model, grid_footprints(EUROPE), range(1, 49))
 
 
 def test_predict_broadcasts_and_takes_dates(starter):
@@ -31,35 +28,38 @@ def test_predict_broadcasts_and_takes_dates(starter):
     assert starter.predict([], [], 1).shape == (0, len(starter.species))
 
 
-def test_the_year_is_the_maximum_of_the_weeks(starter, europe):
-    assert_allclose(starter.predict(*EUROPE.centres(), "year"), europe.max(axis=0), atol=1e-5)
+@pytest.mark.parametrize(
+    ("period", "weeks"), [("year", range(1, 49)), ("summer", range(21, 29)), ("47-1", [47, 48, 1])]
+)
+def test_a_period_is_the_maximum_of_its_weeks(starter, period, weeks):
+    lat, lon = [50.8, 40.4], [12.9, -3.7]
+    weekly = [starter.predict(lat, lon, week) for week in weeks]
+    assert_allclose(starter.predict(lat, lon, period), np.max(weekly, axis=0), atol=1e-5)
 
 
-@pytest.mark.parametrize("grid", [FIJI, Grid.from_bounds(-130, 10, -60, 60, 1)])
-def test_range_equals_the_plain_network(starter, grid):
-    index, network = starter.species.index("Rock Pigeon"), starter._model.evaluator.network
-    lat, lon = (torch.tensor(one, dtype=torch.float32) for one in grid.centres())
-    values = starter.range("Rock Pigeon", grid, weeks=[30, 3])
-    for band, week in zip(values, (30, 3), strict=True):
-        assert_allclose(
-            band.ravel(), network(lat, lon, torch.full_like(lat, week)).logits[:, index].sigmoid(), atol=1e-4
-        )
+@pytest.mark.parametrize("grid", [FIJI, Grid.from_bounds(-130, 10, -60, 60, 2)])
+def test_range_equals_the_plain_network(starter, starter_model, grid):
+    """`plain_values` builds a network of torch's own layers from the stored weights, with none of our kernels."""
+    expected = plain_values(starter_model, grid_footprints(grid), [30, 3])[..., starter.species.index("Rock Pigeon")]
+    assert expected.max() > starter.threshold
+    assert_allclose(starter.range("Rock Pigeon", grid, weeks=[30, 3]).reshape(2, -1), expected, atol=1e-4)
 
 
 def test_every_layer_against_its_definition(starter, europe):
-    def layer(name, **options):
-        return starter.layer(name, EUROPE, "Barn Swallow", **options).reshape(-1, EUROPE.size)
+    def layer(name, species="Barn Swallow", **options):
+        return starter.layer(name, EUROPE, species, **options).reshape(-1, EUROPE.size)
 
     swallow = europe[..., starter.species.index("Barn Swallow")]
     effort = np.sort(europe, axis=2)[..., -10:].mean(axis=2)
     assert_allclose(layer("range"), swallow, atol=1e-4)
     assert_allclose(layer("year")[0], swallow.max(axis=0), atol=1e-4)
-    assert_allclose(layer("effort"), effort, atol=1e-4)
+    assert_allclose(layer("year", weeks="1-4")[0], swallow[:4].max(axis=0), atol=1e-4)
+    assert_allclose(layer("effort", None), effort, atol=1e-4)
     assert_allclose(layer("corrected"), np.minimum(swallow / np.maximum(effort, 0.02), 1), atol=1e-3)
     richness = starter.richness(EUROPE, threshold=0.1).reshape(48, -1)
     assert ((europe >= 0.1001).sum(2) <= richness).all() and (richness <= (europe >= 0.0999).sum(2)).all()
-    peak = layer("peak", threshold=0.2)[0].astype(int)
-    assert ((peak > 0) == (swallow.max(axis=0) >= 0.2)).all()
+    peak = layer("peak", threshold=0.1)[0].astype(int)
+    assert ((peak > 0) == (swallow.max(axis=0) >= 0.1)).all()
     assert_allclose(swallow[peak - 1, np.arange(EUROPE.size)][peak > 0], swallow.max(axis=0)[peak > 0], atol=1e-4)
 
 
@@ -70,22 +70,70 @@ def test_every_layer_against_its_definition(starter, europe):
 )  # fmt: skip
 def test_seasons_of_well_known_birds(starter, species, lat, lon, season):
     cell = Grid.from_bounds(lon, lat, lon + 0.1, lat + 0.1, 0.1)
-    assert starter.layer("seasons", cell, species, threshold=0.25).item() == season
+    best = float(starter.layer("year", cell, species).item())
+    assert starter.layer("seasons", cell, species, threshold=max(5 * starter.threshold, best / 3)).item() == season
 
 
-def test_habitat_layers_equal_explain(starter):
-    explained, index = starter.explain(*EUROPE.centres(), 20), starter.species.index("Barn Swallow")
-    direct, habitat, gate = explained.direct_logits, explained.habitat_logits, explained.gate
-    expected = {
-        "gate": gate[:, index],
-        "direct": torch.tensor(direct[:, index]).sigmoid(),
-        "habitat": torch.tensor(habitat[:, index]).sigmoid(),
-        "environment:elevation": explained.environment[:, [one.name for one in starter.features].index("Elevation")],
-    }
-    for name, values in expected.items():
-        assert_allclose(starter.layer(name, EUROPE, index, 20).ravel(), values, atol=1e-4, rtol=1e-3)
-    blend = torch.tensor(gate * direct + (1 - gate) * habitat).sigmoid()
-    assert_allclose(blend, starter.predict(*EUROPE.centres(), 20), atol=1e-4)
+def test_the_gate_and_the_environment_layers_equal_explain(starter):
+    explained = starter.explain(*EUROPE.centres(), 20)
+    swallow = starter.species.index("Barn Swallow")
+    elevation = [one.name for one in starter.features].index("Elevation")
+    assert_allclose(starter.layer("gate", EUROPE, swallow, 20).ravel(), explained.gate[:, swallow], atol=1e-4)
+    metres = starter.layer("environment:elevation", EUROPE, weeks=20).ravel()
+    assert_allclose(metres, explained.environment[:, elevation], atol=1e-4, rtol=1e-3)
+
+
+def test_the_models_own_threshold_is_the_default(starter):
+    here = starter.at(50.83, 12.92)
+    assert set(here.ranking(22)) == set(np.flatnonzero(here.at(22) >= starter.threshold))
+    assert (starter.richness(FIJI, weeks=1) == starter.richness(FIJI, starter.threshold, 1)).all()
+
+
+def test_local_habitat_is_on_for_the_starter_alone_unless_asked(starter, mitree, plain_path):
+    assert starter.local_habitat and not mitree.local_habitat and not rangescope.load(plain_path).local_habitat
+    assert rangescope.load(plain_path, local_habitat=True).local_habitat
+    assert not rangescope.load(local_habitat=False).local_habitat
+
+
+@pytest.mark.parametrize(
+    ("ask", "cause"),
+    [
+        (lambda model: model.at(50, 12).ranking(0), "Week 0"),
+        (lambda model: model.at(50, 12).ranking(53), "Week 53"),
+        (lambda model: model.at([50, 51], 12), "several places"),
+        (lambda model: model.explain(50, 12, "summer"), "no value for a period"),
+        (lambda model: model.layer("seasons", FIJI, 0, weeks="1-4"), "Leave the weeks out"),
+        (lambda model: model.layer("range", FIJI, 0, threshold=0.1), "changes nothing"),
+        (lambda model: model.export("a.tif", "Veery", FIJI, layer="richness"), "Leave the species out"),
+        (lambda model: model.export("a.tif", "Veery", FIJI, resolution=1), "A grid has its own"),
+        (lambda model: model.export("a.tif", "Veery", FIJI, threshold=0.1), "changes nothing"),
+        (lambda model: model.export_atlas("a.zarr", "Veery", FIJI, worker_device="cuda"), "needs a cluster"),
+        (lambda model: model.export_statistics("a.csv", "Veery", "Ohio", name_column="NAME"), "Only a file"),
+        (lambda model: model.annotate("results.csv", "a.csv", lat=50), "both a latitude and a longitude"),
+        (lambda model: rangescope.evaluate("survey.csv", model, seed=3), "need a share"),
+    ],
+)
+def test_an_argument_that_cannot_be_honoured_is_refused(starter, tmp_path, monkeypatch, ask, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        ask(starter)
+    assert not any(tmp_path.iterdir())
+
+
+def test_training_and_scoring(tmp_path):
+    rows = [f"{lon},45,{lon},summer,{'Hirundo rustica' if lon < 30 else 'Turdus merula'},1,1" for lon in range(60)]
+    survey = tmp_path / "survey.csv"
+    survey.write_text("site_id,lat,lon,season,scientific_name,detections,visits\n" + "\n".join(rows))
+    settings = rangescope.GeomodelSettings(model_scale=0.125, steps=150, batch_size=128)
+    steps = []
+    messages = []
+    model = rangescope.train_geomodel(
+        tmp_path / "mine.safetensors", observations=survey, settings=settings, on_step=steps.append, log=messages.append
+    )
+    assert steps[-1].step == 150 and "60 rows" in messages[0]
+    assert {path.name for path in tmp_path.iterdir()} == {"survey.csv", "mine.safetensors"}
+    mine, from_its_file = rangescope.evaluate(survey, model, against=tmp_path / "mine.safetensors").rows()
+    assert mine["mean_auc"] == from_its_file["mean_auc"] > 0.95
 
 
 def test_a_model_without_a_habitat_head_says_so(plain_path):

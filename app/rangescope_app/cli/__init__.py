@@ -1,1 +1,1 @@
-"""The command line: one module a command. Each imports the engine only when it runs, so that --help is quick."""
+"""The command line. A command imports the engine's heavy parts only when it runs, so that --help is quick."""

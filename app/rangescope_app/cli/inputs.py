@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from rangescope.errors import InputError
-from rangescope_app.cli.options import YesOption, as_table, confirm, progress_bar, say
+from rangescope.exports.tables import as_aligned
+from rangescope_app.cli.terminal import YesOption, confirm, progress_bar, say
 
 
 def inputs(
@@ -27,14 +28,13 @@ def inputs(
     from rangescope.geo.areas import Area
     from rangescope.surveys.reading import read_places
 
-    plan = Plan(
-        out, read_places(sites) if sites else Area.find(area or ""), season, year, Services(PROVIDERS[provider])
-    )
+    places = read_places(sites) if sites else Area.find(area or "")
+    plan = Plan(out, places, season, year, Services(PROVIDERS[provider]))
     rows = [
         [part.name, f"{len(part.steps):,}", f"{part.estimated_bytes / 1e6:,.0f} MB", part.licence]
         for part in plan.parts
     ]
-    say(as_table([["Source", "Files to fetch", "Roughly", "Licence"], *rows]))
+    say(as_aligned([["Source", "Files to fetch", "Roughly", "Licence"], *rows]))
     steps = sum(len(part.steps) for part in plan.parts)
     confirm("Download these?", yes or not steps)
     with progress_bar() as bar:

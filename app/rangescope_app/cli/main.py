@@ -9,37 +9,22 @@ import sys
 import typer
 
 from rangescope.errors import RangescopeError
-from rangescope_app.cli import (
-    annotate,
-    atlas,
-    evaluate,
-    export,
-    figure,
-    inputs,
-    listing,
-    models,
-    site_lists,
-    statistics,
-    train_geomodel,
-    train_mitree,
-    view,
-)
+from rangescope_app.cli import evaluate, exports, inputs, models, training, view
+from rangescope_app.cli.declared import expanded
+from rangescope_app.cli.hints import explained
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("view")(view.view)
-app.command("list")(listing.list_species)
-app.command("export")(export.export)
-app.command("statistics")(statistics.statistics)
-app.command("figure")(figure.figure)
-app.command("atlas")(atlas.atlas)
-app.command("site-lists")(site_lists.site_lists)
-app.command("annotate")(annotate.annotate)
-app.command("evaluate")(evaluate.evaluate)
+app.command("list")(expanded(exports.list_species))
+app.command("export")(expanded(exports.export))
+app.command("statistics")(expanded(exports.statistics))
+app.command("figure")(expanded(exports.figure))
+app.command("atlas")(expanded(exports.atlas))
+app.command("site-lists")(expanded(exports.site_lists))
+app.command("annotate")(expanded(exports.annotate))
+app.command("evaluate")(expanded(evaluate.evaluate))
 app.command("inputs")(inputs.inputs)
-train = typer.Typer(help="Train a model.", no_args_is_help=True)
-train.command("geomodel")(train_geomodel.geomodel)
-train.command("mitree")(train_mitree.mitree)
-app.add_typer(train, name="train")
+app.add_typer(training.app, name="train")
 app.add_typer(models.app, name="models")
 
 
@@ -62,6 +47,6 @@ def main() -> None:
     try:
         app(prog_name="rangescope")
     except RangescopeError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {explained(error, typer.main.get_command(app), sys.argv[1:])}")
     except MemoryError:
         sys.exit("Error: There is not enough memory. Close other programs, or ask for less at once.")

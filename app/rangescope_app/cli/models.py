@@ -1,22 +1,28 @@
 """`rangescope models`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from rangescope.errors import InputError
-from rangescope.exports.job import size_text
+from rangescope.exports.provenance import local_habitat_text
+from rangescope.exports.tables import as_aligned
+from rangescope.exports.wording import size_text
+from rangescope.jobs.base import Device, ExportJob, ModelChoice
+from rangescope.models.card import Card
 from rangescope.models.registry import catalogue
-from rangescope.models.registry.catalogue import RECOMMENDED, STARTER
-from rangescope_app.cli.host import host_of
-from rangescope_app.cli.options import DeviceOption, ModelOption, OverwriteOption, YesOption, as_table, confirm, say
+from rangescope.models.registry.catalogue import RECOMMENDED
+from rangescope_app.cli.declared import expanded, like
+from rangescope_app.cli.terminal import YesOption, confirm, say, shown_progress
 
 app = typer.Typer(help="List, download, import and remove models, and read their cards.")
 
 FilmOption = Annotated[
     Literal["tanh", "linear"] | None, typer.Option(help="linear, for a checkpoint from code older than v3.0.2.")
 ]
+OverwriteOption = Annotated[bool, like(ExportJob, "overwrite")]
 
 
 @app.callback(invoke_without_command=True)
@@ -30,55 +36,46 @@ def list_models() -> None:
     """Print the models that --model takes by name, and those that can be downloaded."""
     from rangescope.models.registry import listing
 
-    rows = [
-        (
-            one.name,
-            one.status + ", recommended" * (one.name == RECOMMENDED),
-            f"{one.species:,}",
-            size_text(one.size),
-            one.card.licence,
-        )
-        for one in listing.entries()
-    ]
-    typer.echo(as_table([("Name", "Status", "Species", "Size", "Licence"), *rows]))
+    rows = [("Name", "Status", "Species", "Size", "Licence")]
+    for entry in listing.entries():
+        status = f"{entry.status}, recommended" if entry.name == RECOMMENDED else entry.status
+        rows.append((entry.name, status, f"{entry.species:,}", size_text(entry.size), entry.card.licence))
+    typer.echo(as_aligned(rows))
 
 
 @app.command()
+@expanded
 def show(
-    name: Annotated[str | None, typer.Argument(help="A name or a file, as for --model.")] = None,
-    model: ModelOption = STARTER,
-    device: DeviceOption = "auto",
+    choice: ModelChoice, name: Annotated[str | None, typer.Argument(help="A name or a file, as for --model.")] = None
 ) -> None:
     """Print a model's card."""
-    source = name or model
-    if (release := catalogue.RELEASES.get(source)) and not catalogue.path_of(source).exists():
-        card, summary, features = (
-            release.card,
-            f"{release.species:,} species, {size_text(release.size)} to download",
-            "",
-        )
-    else:
-        from rangescope.models.opening import open_model
+    source = name or str(choice.model)
+    release = catalogue.RELEASES.get(source)
+    if release and not catalogue.path_of(source).exists():
+        _print_card(release.card, f"{release.species:,} species, {size_text(release.size)} to download", {})
+        return
+    info = replace(choice, model=source).open().info
+    details = {"Default threshold": f"{info.threshold:g}"}
+    if info.takes_local_habitat:
+        details["Local habitat"] = local_habitat_text(info)
+    if info.features:
+        details["Environment features"] = ", ".join(f"{one.name} ({one.unit})" for one in info.features)
+    _print_card(info.card, info.summary, details)
 
-        info = open_model(source, device).info
-        card, summary, features = (
-            info.card,
-            info.summary,
-            ", ".join(f"{one.name} ({one.unit})" for one in info.features),
-        )
+
+def _print_card(card: Card, summary: str, details: dict[str, str]) -> None:
     typer.echo(f"{card.name}: {summary}")
-    for heading, text in (card.sections() | ({"Environment features": features} if features else {})).items():
+    for heading, text in (card.sections() | details).items():
         typer.echo(f"\n{heading}\n{text}")
 
 
 @app.command()
-def download(
-    context: typer.Context, name: Annotated[str, typer.Argument()] = RECOMMENDED, yes: YesOption = False
-) -> None:
+def download(name: Annotated[str, typer.Argument()] = RECOMMENDED, yes: YesOption = False) -> None:
     """Fetch an official BirdNET Geomodel, and check it against its published hash."""
     from rangescope.models.registry import listing
 
-    if not (release := catalogue.RELEASES.get(name)):
+    release = catalogue.RELEASES.get(name)
+    if not release:
         raise InputError(f"There is no release {name!r}. Choose from: {', '.join(catalogue.RELEASES)}.")
     if not listing.entry(name).is_ready:
         say(f"{release.card.name}: {release.species:,} species, {size_text(release.size)} from github.com.")
@@ -87,7 +84,7 @@ def download(
 
         from rangescope.downloads.models import download_model
 
-        with host_of(context).progress(name) as progress:
+        with shown_progress(name) as progress:
             download_model(release, progress)
     say(f"It is ready. Use it with --model {name}, or from the window's Model menu.")
 
@@ -118,14 +115,15 @@ def remove(name: str, yes: YesOption = False) -> None:
 
 @app.command()
 def convert(
-    model: ModelOption,
+    model: Annotated[str, like(ModelChoice, "model")],
     out: Annotated[Path, typer.Option(help="The .safetensors file to write.")],
     film: FilmOption = None,
+    local_habitat: Annotated[bool | None, like(ModelChoice, "local_habitat")] = None,
     overwrite: OverwriteOption = False,
-    device: DeviceOption = "auto",
+    device: Annotated[Device, like(ModelChoice, "device")] = "auto",
 ) -> None:
     """Save a model and its labels as one file, which also opens faster."""
-    from rangescope.api import load
+    from rangescope import load
 
-    load(model, device, film=film).save(out, overwrite=overwrite)
+    load(model, device, film=film, local_habitat=local_habitat).save(out, overwrite=overwrite)
     say(f"Wrote {out}.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import rasterio
 import rasterio.shutil
-from rasterio._err import CPLE_BaseError
+from rasterio._err import CPLE_BaseError  # GDAL's own errors, which rasterio raises but does not export
 from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
 from rasterio.transform import from_origin
@@ -18,8 +18,9 @@ from rasterio.windows import Window
 
 from rangescope.errors import InputError
 from rangescope.exports import qgis
+from rangescope.exports.base import Estimate, Export, Progress, part_of
 from rangescope.exports.coverage import Coverage
-from rangescope.exports.job import Estimate, Export, Progress, counted, part_of
+from rangescope.exports.wording import counted
 from rangescope.files import AnyPath, atomic_writes, distinct_names
 from rangescope.geo.crs import parse_crs
 from rangescope.weeks import week_dates
@@ -28,7 +29,11 @@ MAX_VALUES = 10_000_000_000
 _BLOCK = 256
 _FILES_AT_ONCE = 16  # they share one encoding of each cell
 _COMPRESS_DRAFT_ABOVE = 100_000_000  # values
-_BYTES_A_VALUE, _VALUES_WRITTEN_A_SECOND = 3.8, 4e7  # measured on ranges, with overviews
+_GDAL_CACHE_BYTES = 128 * 2**20
+# Measured, with overviews.
+_BYTES_A_VALUE = 3.8
+_BYTES_A_CLASS = 0.3
+_VALUES_WRITTEN_A_SECOND = 4e7
 
 Checksums = list[tuple[Window, int]]
 
@@ -40,85 +45,85 @@ class RasterExport(Export):
         if coverage.value_count > MAX_VALUES:
             raise InputError(
                 f"The rasters would hold more than {MAX_VALUES:,} values. "
-                "Choose a coarser resolution, or fewer weeks or species."
+                "Choose a coarser resolution, or fewer weeks or species.",
+                options=["resolution"],
             )
-        self._coverage, target = coverage, Path(path)
-        names = distinct_names(coverage.model.info.species[row].scientific_name for row in coverage.selection.species)
-        paths = [target.with_stem(f"{target.stem}_{name}") for name in names] if len(names) > 1 else [target]
-        super().__init__(paths, overwrite)
+        super().__init__(_paths_for(coverage, Path(path)), overwrite)
+        self._coverage = coverage
+        self._has_mean = coverage.selection.layer.kind.quantity.has_mean
 
     @property
     def description(self) -> str:
-        grid, bands = self._coverage.grid, counted(len(self._coverage.selection.bands), "band")
+        grid = self._coverage.grid
+        bands = counted(len(self._coverage.selection.bands), "band")
         return f"{counted(len(self.paths), 'GeoTIFF')} of {grid.columns:,} × {grid.rows:,} cells and {bands}"
 
     def estimate(self) -> Estimate:
-        first = self._of_layers(0, _FILES_AT_ONCE)
-        sample, passes = first.sample(), -(-len(self.paths) // _FILES_AT_ONCE)
-        values = sample.cells * len(first.selection.bands) * len(self.paths)
+        sample = self._of_layers(0, _FILES_AT_ONCE).sample()
+        values = sample.cells * len(self._coverage.selection.bands) * len(self.paths)
+        size = values * (_BYTES_A_VALUE if self._has_mean else _BYTES_A_CLASS)
+        computing = sample.seconds * math.ceil(len(self.paths) / _FILES_AT_ONCE)
         writing = self._coverage.value_count / _VALUES_WRITTEN_A_SECOND
-        return Estimate(values * (_BYTES_A_VALUE if self._is_smooth else 0.3), sample.seconds * passes + writing)
+        return Estimate(size, computing + writing)
 
     def write(self, progress: Progress) -> None:
         count = len(self.paths)
-        with atomic_writes(self.paths, overwrite=self.overwrite) as drafts, rasterio.Env(GDAL_CACHEMAX=128 * 2**20):
+        with (
+            atomic_writes(self.paths, overwrite=self.overwrite) as drafts,
+            rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE_BYTES),
+        ):
             try:
                 for start in range(0, count, _FILES_AT_ONCE):
                     end = min(start + _FILES_AT_ONCE, count)
-                    self._write_some(start, drafts[start:end], part_of(progress, start / count, end / count))
+                    self._write_files(start, drafts[start:end], part_of(progress, start / count, end / count))
             except (RasterioError, CPLE_BaseError) as error:
                 raise OSError(str(error.__cause__ or error)) from error
-        for path in self.paths:
+        for number, path in enumerate(self.paths):
             # GDAL would lay an earlier raster's statistics and overviews over the new one.
             for stale in (".aux.xml", ".ovr"):
                 path.with_name(path.name + stale).unlink(missing_ok=True)
-            qgis.write_style(path, self._coverage.model.info, self._coverage.selection)
-
-    @property
-    def _is_smooth(self) -> bool:
-        return self._coverage.selection.layer.kind.scale not in ("week", "seasons")
+            qgis.write_style(path, self._coverage.model.info, self._of_layers(number, 1).selection)
 
     def _of_layers(self, start: int, count: int) -> Coverage:
         selection = self._coverage.selection
         return replace(self._coverage, selection=replace(selection, layers=selection.layers[start : start + count]))
 
-    def _write_some(self, start: int, drafts: list[Path], progress: Progress) -> None:
-        plains = [draft.with_suffix(".plain") for draft in drafts]
-        checksums: list[Checksums] = [[] for _ in drafts]
+    def _write_files(self, start: int, drafts: list[Path], progress: Progress) -> None:
+        """GDAL makes a COG only by copying, so each is first written as a plain GeoTIFF."""
+        plain_paths = [draft.with_suffix(".plain") for draft in drafts]
+        checksums = self._write_plain(start, plain_paths, part_of(progress, 0, 0.95))
+        for number, draft in enumerate(drafts):
+            _copy_as_cog(plain_paths[number], draft)
+            plain_paths[number].unlink()
+            _verify(draft, checksums[number])
+            progress(0.95 + 0.05 * (number + 1) / len(drafts))
+
+    def _write_plain(self, start: int, paths: list[Path], progress: Progress) -> list[Checksums]:
+        checksums: list[Checksums] = [[] for _ in paths]
+        side = _BLOCK if len(paths) > 4 else 2 * _BLOCK
         with ExitStack() as stack:
-            rasters = [stack.enter_context(rasterio.open(plain, "w", **self._profile())) for plain in plains]
+            rasters = [stack.enter_context(rasterio.open(path, "w", **self._profile())) for path in paths]
             for number, raster in enumerate(rasters, start):
                 _describe(raster, self._of_layers(number, 1))
-            side = _BLOCK if len(drafts) > 4 else 2 * _BLOCK
-            for part, values in self._of_layers(start, len(drafts)).windows(side, part_of(progress, 0, 0.95)):
-                window = Window(part.column, part.row, part.grid.columns, part.grid.rows)
+            for cells, values in self._of_layers(start, len(paths)).values(side, progress):
+                window = Window(cells.column, cells.row, cells.grid.columns, cells.grid.rows)
                 for raster, bands, sums in zip(rasters, values, checksums, strict=True):
                     raster.write(bands, window=window)
                     sums.append((window, zlib.crc32(bands.data)))
-            # Band by band, here. The COG driver would make them for all bands at once, in a gigabyte more.
-            halvings = math.ceil(math.log2(max(self._coverage.grid.shape) / _BLOCK))
-            resampling = Resampling.average if self._is_smooth else Resampling.nearest
-            for raster in rasters if halvings > 0 else ():
-                raster.build_overviews([2**level for level in range(1, halvings + 1)], resampling)
-        for number, (plain, draft, sums) in enumerate(zip(plains, drafts, checksums, strict=True), 1):
-            rasterio.shutil.copy(
-                plain,
-                draft,
-                driver="COG",
-                blocksize=_BLOCK,
-                compress="deflate",
-                predictor="yes",
-                level=1,
-                bigtiff="if_safer",
-                num_threads="all_cpus",
-            )
-            plain.unlink()
-            _verify(draft, sums)
-            progress(0.95 + 0.05 * number / len(drafts))
+            for raster in rasters:
+                self._build_overviews(raster)
+        return checksums
+
+    def _build_overviews(self, raster: Any) -> None:
+        """The COG driver would make them for all bands at once, in a gigabyte more."""
+        halvings = math.ceil(math.log2(max(self._coverage.grid.shape) / _BLOCK))
+        if halvings > 0:
+            factors = [2**level for level in range(1, halvings + 1)]
+            raster.build_overviews(factors, Resampling.average if self._has_mean else Resampling.nearest)
 
     def _profile(self) -> dict[str, Any]:
-        grid, large = self._coverage.grid, self._coverage.value_count > _COMPRESS_DRAFT_ABOVE
-        return {
+        grid = self._coverage.grid
+        profile = {
             "driver": "GTiff",
             "width": grid.columns,
             "height": grid.rows,
@@ -132,8 +137,33 @@ class RasterExport(Export):
             "blockysize": _BLOCK,
             "interleave": "band",
             "bigtiff": "if_safer",
-            **({"compress": "zstd", "zstd_level": 1} if large else {}),
         }
+        if self._coverage.value_count > _COMPRESS_DRAFT_ABOVE:
+            profile |= {"compress": "zstd", "zstd_level": 1}
+        return profile
+
+
+def _paths_for(coverage: Coverage, path: Path) -> list[Path]:
+    """Several species get a file each, with the scientific name added."""
+    species = coverage.selection.species
+    if len(species) < 2:
+        return [path]
+    names = distinct_names(coverage.model.info.species[index].scientific_name for index in species)
+    return [path.with_stem(f"{path.stem}_{name}") for name in names]
+
+
+def _copy_as_cog(source: Path, target: Path) -> None:
+    rasterio.shutil.copy(
+        source,
+        target,
+        driver="COG",
+        blocksize=_BLOCK,
+        compress="deflate",
+        predictor="yes",
+        level=1,
+        bigtiff="if_safer",
+        num_threads="all_cpus",
+    )
 
 
 def _verify(path: Path, checksums: Checksums) -> None:
@@ -143,17 +173,19 @@ def _verify(path: Path, checksums: Checksums) -> None:
             raise OSError("it did not read back as it was written")
     # GDAL moves what a GeoTIFF cannot hold to a file beside it, which a reader over the web would never see.
     if path.with_name(f"{path.name}.aux.xml").exists():
-        raise InputError("A GeoTIFF cannot record that coordinate system. Choose one with an EPSG code.")
+        message = "A GeoTIFF cannot record that coordinate system. Choose one with an EPSG code."
+        raise InputError(message, options=["crs"])
 
 
 def _describe(raster: Any, coverage: Coverage) -> None:
+    """Give a raster of one layer its tags, and its bands their names, dates and unit."""
     raster.update_tags(**{name.upper(): text for name, text in coverage.provenance().items()})
-    feature = coverage.selection.layer.feature
+    unit = coverage.selection.layer.kind.quantity.unit
     for number, band in enumerate(coverage.selection.bands, 1):
         # A plain hyphen, since some GIS programs read band names as ASCII.
         raster.set_band_description(number, band.name.replace("–", "-"))
         if band.week:
             first, last = week_dates(band.week)
             raster.update_tags(number, WEEK=band.week, FIRST_DAY=f"{first:%m-%d}", LAST_DAY=f"{last:%m-%d}")
-        if feature is not None:
-            raster.set_band_unit(number, coverage.model.info.features[feature].unit)
+        if unit:
+            raster.set_band_unit(number, unit)

@@ -1,8 +1,9 @@
-"""Tables that Rangescope creates, as delimited text or Parquet."""
+"""Tables that Rangescope creates: as aligned text, delimited text or Parquet."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,18 +12,31 @@ from rangescope.layers.selection import Selection
 from rangescope.models.card import ModelInfo
 
 _SQL_TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Row = Mapping[str, object]
 
 
 def band_columns(info: ModelInfo, selection: Selection) -> list[dict[str, Any]]:
-    """What names each band of each layer, in that order."""
-    species = [info.species[row]._asdict() for row in selection.species] or [{}]
-    return [
-        names | {"layer": selection.layer.name, "period": band.name} | ({"week": band.week} if band.week else {})
-        for names in species
-        for band in selection.bands
-    ]
+    """The columns that name each band of each layer, in that order."""
+    rows = []
+    for layer in selection.layers:
+        names = {}
+        if layer.species is not None:
+            one = info.species[layer.species]
+            names = {"code": one.code, "scientific_name": one.scientific_name, "common_name": one.common_name}
+        for band in selection.bands:
+            row: dict[str, Any] = {**names, "layer": layer.name, "period": band.name}
+            if band.week:
+                row["week"] = band.week
+            rows.append(row)
+    return rows
+
+
+def as_aligned(rows: Sequence[Sequence[str]]) -> str:
+    """With each column padded to one width, for a terminal."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def as_delimited(rows: Iterable[Row], delimiter: str = ",") -> str:
@@ -32,27 +46,35 @@ def as_delimited(rows: Iterable[Row], delimiter: str = ",") -> str:
 
 
 def write_table(path: Path, rows: Iterable[Row], tags: Mapping[str, str]) -> None:
-    """Streams the rows, whose first gives the columns and their types. NaN is written as missing."""
-    is_parquet, rows = path.suffix.lower() == ".parquet", iter(rows)
-    first, text_path = next(rows), path.with_suffix(".txt") if is_parquet else path
-    with text_path.open("w", encoding="utf-8", newline="") as file:
-        _write_rows(file, chain([first], rows), ",", for_spreadsheets=not is_parquet)
-    if is_parquet:
-        _to_parquet(text_path, path, {name: _SQL_TYPES[type(cell)] for name, cell in first.items()}, tags)
+    """Stream the rows to a CSV or Parquet file. NaN is written as missing, and only Parquet holds the tags."""
+    if path.suffix.lower() != ".parquet":
+        _write_text(path, rows, for_spreadsheets=True)
+        return
+    rows = iter(rows)
+    first = next(rows)
+    types = {name: _SQL_TYPES[type(cell)] for name, cell in first.items()}
+    text_path = path.with_suffix(".txt")
+    _write_text(text_path, chain([first], rows), for_spreadsheets=False)
+    _to_parquet(text_path, path, types, tags)
+
+
+def _write_text(path: Path, rows: Iterable[Row], *, for_spreadsheets: bool) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        _write_rows(file, rows, ",", for_spreadsheets=for_spreadsheets)
 
 
 def _write_rows(file: TextIO, rows: Iterable[Row], delimiter: str, *, for_spreadsheets: bool) -> None:
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     for number, row in enumerate(rows):
-        if not number:
-            writer.writerow(row)
-        cells = [cell if cell == cell else None for cell in row.values()]
-        writer.writerow(map(_inert, cells) if for_spreadsheets else cells)
+        if number == 0:
+            writer.writerow(row.keys())
+        cells = [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in row.values()]
+        writer.writerow(map(_escaped, cells) if for_spreadsheets else cells)
 
 
-def _inert(cell: object) -> object:
+def _escaped(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def _to_parquet(source: Path, target: Path, types: Mapping[str, str], tags: Mapping[str, str]) -> None:

@@ -29,14 +29,14 @@ def values(path):
         return atlas["range"].to_numpy()
 
 
-def test_xarray_opens_it_with_coordinates_and_the_values_of_predict(starter, tmp_path):
-    starter.export_atlas(tmp_path / "a.zarr", BIRDS, GRID)
+def test_xarray_opens_it_with_coordinates_and_the_values_of_predict(network, tmp_path):
+    network.export_atlas(tmp_path / "a.zarr", BIRDS, GRID)
     atlas = xarray.open_zarr(tmp_path / "a.zarr", chunks=None)
-    assert atlas.rio.crs.to_epsg() == 4326 and atlas.attrs["licence"] == starter.card.licence
+    assert atlas.rio.crs.to_epsg() == 4326 and atlas.attrs["licence"] == network.card.licence
     assert atlas.common_name.to_numpy().tolist() == BIRDS and atlas["range"].shape == (3, 48, *GRID.shape)
     inland, at_sea = (atlas["range"].sel(lat=lat, lon=lon, method="nearest") for lat, lon in ((40, -82), (36, -65)))
-    rows = [starter.species.index(name) for name in BIRDS]
-    assert_allclose(inland.T, starter.predict(inland.lat.item(), inland.lon.item(), atlas.week)[:, rows], atol=2e-5)
+    rows = [network.species.index(name) for name in BIRDS]
+    assert_allclose(inland.T, network.predict(inland.lat.item(), inland.lon.item(), atlas.week)[:, rows], atol=2e-5)
     assert np.isnan(at_sea).all("week").to_numpy().tolist() == [True, False, True]
 
 

@@ -25,19 +25,19 @@ def read(path):
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson"])
-def test_polygons_hold_the_cells_that_reach_the_threshold(starter, tmp_path, suffix):
-    path, row = tmp_path / f"godwit{suffix}", starter.species.index("Bar-tailed Godwit")
-    starter.export(path, row, PACIFIC, weeks="2,22", threshold=0.1, mask="none")
+def test_polygons_hold_the_cells_that_reach_the_threshold(network, tmp_path, suffix):
+    path, row = tmp_path / f"godwit{suffix}", network.species.index("Bar-tailed Godwit")
+    network.export(path, row, PACIFIC, weeks="2,22", mask="none")
     features, (lat, lon) = read(path), PACIFIC.centres()
     assert [fields["week"] for fields, _ in features] == [2, 22]
     for fields, shape in features:
-        inside = starter.predict(lat, lon, fields["week"])[:, row] >= 0.1
+        inside = network.predict(lat, lon, fields["week"])[:, row] >= network.threshold
         assert inside.sum() > 10 and (shapely.contains_xy(shape, lon, lat) == inside).all()
         assert shape.is_valid and all(part.bounds[2] - part.bounds[0] < 90 for part in shape.geoms)
         assert shape.bounds[0] >= -180 and shape.bounds[2] == 180
         geodesic = Geod(ellps="WGS84").geometry_area_perimeter(shapely.segmentize(shape, 0.05))[0]
         assert fields["area_km2"] == pytest.approx(geodesic / 1e6, rel=1e-4)
-        assert (fields["scientific_name"], fields["licence"]) == ("Limosa lapponica", starter.card.licence)
+        assert (fields["scientific_name"], fields["licence"]) == ("Limosa lapponica", network.card.licence)
 
 
 def test_windows_join_without_a_seam_and_end_at_the_areas_border(plain_path, tmp_path):
@@ -56,7 +56,7 @@ def test_the_whole_world_is_one_valid_polygon(starter, tmp_path):
 
 
 def test_no_range_is_a_message_and_no_file(starter, tmp_path):
-    with pytest.raises(InputError, match=r"No cell reaches 0\.03; the highest is 0\.00"):
+    with pytest.raises(InputError, match=rf"No cell reaches {starter.threshold:g}; the highest is <?0\.00"):
         starter.export(tmp_path / "a.gpkg", "Common Ostrich", Grid.from_bounds(5, 45, 15, 55, 2))
     assert not any(tmp_path.iterdir())
 

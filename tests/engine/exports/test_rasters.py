@@ -29,12 +29,12 @@ def read(path):
 @pytest.mark.parametrize(
     ("species", "grid"), [("Fiji Bush Warbler", FIJI), ("Barn Swallow", Grid.from_bounds(5, 45, 15, 55, 1))]
 )
-def test_a_raster_equals_predict_at_its_cell_centres(starter, tmp_path, species, grid):
-    starter.export(tmp_path / "range.tif", species, grid, mask="none")
+def test_a_raster_equals_predict_at_its_cell_centres(network, tmp_path, species, grid):
+    network.export(tmp_path / "range.tif", species, grid, mask="none")
     values, lat, lon = read(tmp_path / "range.tif")
-    assert values.max() > 0.2
+    assert values.max() > network.threshold
     for week, band in enumerate(values, 1):
-        assert_allclose(band, starter.predict(lat, lon, week)[:, starter.species.index(species)], atol=1e-4)
+        assert_allclose(band, network.predict(lat, lon, week)[:, network.species.index(species)], atol=1e-4)
 
 
 def test_layout_dates_and_tags(plain_path, tmp_path):
@@ -118,15 +118,15 @@ def test_a_validator_accepts_it_as_cloud_optimised(plain_path, tmp_path):
 @pytest.mark.parametrize(
     ("crs", "resolution"), [("EPSG:4326", 0.1), ("EPSG:3035", 10_000), ("EPSG:25833", 9000), ("EPSG:4258", 0.1)]
 )
-def test_gdals_own_tools_find_the_right_value_at_a_place(starter, tmp_path, crs, resolution):
+def test_gdals_own_tools_find_the_right_value_at_a_place(network, tmp_path, crs, resolution):
     path = tmp_path / "out.tif"
-    starter.export(path, "Alpine Chough", Grid.from_bounds(9, 45, 14, 50, resolution, crs), weeks="21-22")
+    network.export(path, "Alpine Chough", Grid.from_bounds(9, 45, 14, 50, resolution, crs), weeks="21-22")
     info = json.loads(subprocess.check_output(["gdalinfo", "-json", path]))
     assert info["coordinateSystem"]["wkt"].endswith(f'ID["EPSG",{crs[5:]}]]')
     assert [(band["description"], band["noDataValue"]) for band in info["bands"]][1] == ("Week 22, 8-14 Jun", "NaN")
     for lat, lon in ((47.05, 11.05), (49.55, 9.55)):
         found = subprocess.check_output(["gdallocationinfo", "-valonly", "-wgs84", path, str(lon), str(lat)]).split()
-        expected = starter.predict(lat, lon, [21, 22])[:, starter.species.index("Alpine Chough")]
+        expected = network.predict(lat, lon, [21, 22])[:, network.species.index("Alpine Chough")]
         assert_allclose(list(map(float, found)), expected, atol=0.05)
 
 
@@ -140,13 +140,13 @@ def test_gdals_own_tools_find_the_right_value_at_a_place(starter, tmp_path, crs,
         ("+proj=ortho +lat_0=40 +lon_0=-80 +datum=WGS84", (-180, -90, 180, 90), 900_000),
     ],
 )
-def test_a_projected_raster_equals_predict_and_is_empty_off_the_world(starter, tmp_path, crs, bounds, resolution):
-    starter.export(tmp_path / "out.tif", "Sooty Shearwater", Grid.from_bounds(*bounds, resolution, crs), weeks=30)
+def test_a_projected_raster_equals_predict_and_is_empty_off_the_world(network, tmp_path, crs, bounds, resolution):
+    network.export(tmp_path / "out.tif", "Sooty Shearwater", Grid.from_bounds(*bounds, resolution, crs), weeks=30)
     with rasterio.open(tmp_path / "out.tif") as raster:
         assert raster.res == (resolution, resolution)
         (values,), (rows, columns) = raster.read(), np.nonzero(np.isfinite(raster.read(1)))
         lon, lat = rasterio.warp.transform(raster.crs, "EPSG:4326", *raster.xy(rows, columns))
-    expected = starter.predict(lat, lon, 30)[:, starter.species.index("Sooty Shearwater")]
+    expected = network.predict(lat, lon, 30)[:, network.species.index("Sooty Shearwater")]
     assert_allclose(values[rows, columns], expected, atol=1e-3)
     if crs == "EPSG:8857":  # of equal area, so its cells must add up to the Earth
         assert len(rows) * (resolution / 1000) ** 2 == pytest.approx(510e6, rel=0.03)
@@ -171,29 +171,31 @@ def test_masks_hold_in_a_projection(starter, tmp_path):
         ("2026-04-10..2026-04-30", "mean", [14, 15, 16], "Mean, 8 Apr-30 Apr"),
     ],
 )
-def test_summaries(starter, tmp_path, weeks, summary, numbers, name):
-    starter.export(tmp_path / "out.tif", "barswa", Grid.from_bounds(5, 46, 9, 50, 1), weeks=weeks, summary=summary)
+def test_summaries(network, tmp_path, weeks, summary, numbers, name):
+    network.export(tmp_path / "out.tif", "barswa", Grid.from_bounds(5, 46, 9, 50, 1), weeks=weeks, summary=summary)
     (values,), lat, lon = read(tmp_path / "out.tif")
-    weekly = [starter.predict(lat, lon, week)[:, starter.species.index("barswa")] for week in numbers]
+    weekly = [network.predict(lat, lon, week)[:, network.species.index("barswa")] for week in numbers]
     assert_allclose(values, getattr(np, summary)(weekly, axis=0), atol=1e-4)
     with rasterio.open(tmp_path / "out.tif") as raster:
         assert raster.descriptions == (name,)
 
 
-def test_many_species_get_a_file_each_with_their_own_mask(starter, tmp_path):
-    rows = [starter.species.index("Brown Booby"), *range(3000, 3018)]  # more than are written at once
-    report = starter.export(tmp_path / "birds.tif", rows, FIJI, weeks=9)
+def test_many_species_get_a_file_each_with_their_own_mask(network, tmp_path):
+    rows = [network.species.index("Brown Booby"), *range(3000, 3018)]  # more than are written at once
+    report = network.export(tmp_path / "birds.tif", rows, FIJI, weeks=9)
     assert report.paths[0] == tmp_path / "birds_Sula-leucogaster.tif" and len(list(tmp_path.glob("*.tif"))) == 19
     for row, path in zip(rows, report.paths, strict=True):
         (values,), lat, lon = read(path)
         assert np.isnan(values).any() == (row != rows[0])
-        assert_allclose(values[np.isfinite(values)], starter.predict(lat, lon, 9)[np.isfinite(values), row], atol=1e-4)
+        assert_allclose(values[np.isfinite(values)], network.predict(lat, lon, 9)[np.isfinite(values), row], atol=1e-4)
 
 
 def test_the_qgis_style_dates_each_band_and_never_replaces_the_users_own(starter, tmp_path):
     starter.export(tmp_path / "out.tif", "barswa", FIJI, weeks="48-1")
     december, january = ElementTree.parse(tmp_path / "out.qml").findall("temporal/ranges/range")
     assert december.get("begin")[4:] == "-12-22T00:00:00Z" and december.get("end") == january.get("begin")
+    legend = ElementTree.parse(tmp_path / "out.qml").find(".//rampLegendSettings")
+    assert starter._model.info.value_phrase in legend.get("maximumLabel")
     starter.export(tmp_path / "out.tif", "barswa", FIJI, layer="seasons", overwrite=True)
     assert [item.get("label") for item in ElementTree.parse(tmp_path / "out.qml").iter("item")] == list(SEASON_CLASSES)
     (tmp_path / "out.qml").write_text("<qgis>mine</qgis>")

@@ -1,27 +1,42 @@
 """An atlas on disk: a Zarr 3 group laid out as xarray and the CF conventions expect, with one file a tile."""
 
 import json
+import math
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import zarr
-from zarr.codecs import BloscCodec
-from zarr.storage import MemoryStore
 
 from rangescope.arrays import Floats
+from rangescope.errors import MissingPackageError
 from rangescope.exports.coverage import Coverage
 from rangescope.files import replace_folder, scratch_beside
 from rangescope.geo.crs import parse_crs
-from rangescope.weeks import week_label
+from rangescope.geo.grid import Grid
+from rangescope.weeks import week_span
+
+try:
+    import zarr
+    from zarr.codecs import BloscCodec
+    from zarr.storage import MemoryStore
+except ModuleNotFoundError as error:
+    raise MissingPackageError.needed_for("An atlas", "zarr") from error
 
 FORMAT_VERSION = 1
-_VERSION_KEY, _PLAN_KEY = "rangescope_atlas", "plan"
-# A tile of more values would be given fresh memory each time, which is slow to fill.
-_TILE_VALUES, _CHUNK_VALUES = 7_000_000, 1 << 18
+_VERSION_KEY = "rangescope_atlas"
+_PLAN_KEY = "plan"
+_TILE_VALUES = 7_000_000  # a tile of more would be given fresh memory each time, which is slow to fill
+_CHUNK_VALUES = 1 << 18
 _SIDES = (256, 128, 64, 32, 16, 8)
+_FEWEST_VALUES_A_CELL_WEEK = 25  # encoding takes as much memory as this many species
+
+
+class _Coordinate(NamedTuple):
+    dimension: str
+    entries: Any
+    attributes: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,21 +54,26 @@ class Layout:
     @classmethod
     def of(cls, coverage: Coverage) -> Self:
         selection = coverage.selection
-        depth = len(selection.layers) * len(selection.bands)
-        fitting = [side for side in _SIDES if side**2 * max(depth, 25 * len(selection.weeks)) <= _TILE_VALUES]
+        values_a_cell = len(selection.layers) * len(selection.bands)
+        values_a_cell = max(values_a_cell, _FEWEST_VALUES_A_CELL_WEEK * len(selection.weeks))
+        side = next((side for side in _SIDES if side**2 * values_a_cell <= _TILE_VALUES), _SIDES[-1])
         weeks = len(selection.weeks) if selection.by_week else None
-        return cls(selection.layer.name, len(selection.layers), weeks, [*fitting, _SIDES[-1]][0])
+        return cls(selection.layer.name, len(selection.layers), weeks, side)
 
     def tile_key(self, row: int, column: int) -> str:
-        return f"{self.variable}/c/0/{'0/' if self.weeks else ''}{row // self.side}/{column // self.side}"
+        """The path, within the store, of the tile that starts at a cell."""
+        species_and_weeks = "0/0" if self.weeks else "0"
+        return f"{self.variable}/c/{species_and_weeks}/{row // self.side}/{column // self.side}"
 
     def encoded(self, values: Floats) -> bytes | None:
         """[species, bands, rows, columns] as the content of a tile's file; None if it has no value. Rounds in place."""
         if np.isnan(values[:, 0]).all():
             return None
-        for one in values:  # float32 has no finer steps than ours beyond this number, so the sum rounds to them
-            one += np.float32(self.STEP * 2**23)
-            one -= np.float32(self.STEP * 2**23)
+        # Around this number, float32 has no finer steps than ours, so adding it rounds to them.
+        offset = np.float32(1.5 * self.STEP * 2**23)
+        for one_species in values:
+            one_species += offset
+            one_species -= offset
         files: dict[str, Any] = {}
         group = zarr.create_group(MemoryStore(files))
         array = self._array(group, values.shape[2:], config={"write_empty_chunks": True})  # spares a search for them
@@ -61,50 +81,57 @@ class Layout:
         return bytes(files[self.tile_key(0, 0)].to_bytes())
 
     def create(self, path: Path, coverage: Coverage, plan: str) -> None:
-        """With all but its tiles."""
-        grid, selection, info = coverage.grid, coverage.selection, coverage.model.info
-        crs, (y, x) = parse_crs(grid.crs), ("lat", "lon") if grid.in_degrees else ("y", "x")
-        axes = {axis.get("axis"): axis for axis in crs.cs_to_cf()}
-        code, scientific, common = zip(*(info.species[row] for row in selection.species), strict=True)
-        labels: dict[str, tuple[str, Any, dict[str, Any]]] = {
-            "species": ("species", scientific, {"long_name": "scientific name"}),
-            "common_name": ("species", common, {}),
-            "code": ("species", code, {}),
-            y: (y, grid.y, axes.get("Y", {})),
-            x: (x, grid.x, axes.get("X", {})),
-        }
-        if self.weeks:
-            labels["week"] = "week", selection.weeks, {"long_name": "week of the year, four to a month"}
-            labels["dates"] = "week", [week_label(week).partition(", ")[2] for week in selection.weeks], {}
-        transform = f"{grid.west} {grid.resolution} 0 {grid.north} 0 {-grid.resolution}"
+        """Write the store's attributes and coordinates, and an array that has no tiles yet."""
         with scratch_beside(path) as scratch, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Consolidated metadata")  # xarray looks for it, standard or not
+            draft = scratch / "store"
             tags = coverage.provenance() | {_VERSION_KEY: FORMAT_VERSION, _PLAN_KEY: plan}
-            group = zarr.create_group(scratch / "store", attributes=tags)
-            for name, (dimension, entries, attributes) in labels.items():
-                kind = str if isinstance(entries[0], str) else np.asarray(entries).dtype
-                options: dict[str, Any] = {"dimension_names": [dimension], "attributes": attributes}
-                group.create_array(name, shape=len(entries), dtype=kind, **options)[:] = np.asarray(entries)
-            described = crs.to_cf() | {"GeoTransform": transform}
-            group.create_array("spatial_ref", shape=(), dtype="int32", attributes=json.loads(json.dumps(described)))
+            group = zarr.create_group(draft, attributes=tags)
+            coordinates = self._coordinates(coverage)
+            for name, coordinate in coordinates.items():
+                _write_coordinate(group, name, coordinate)
+            group.create_array("spatial_ref", shape=(), dtype="int32", attributes=_grid_mapping(coverage.grid))
+            dimensions = [name for name, coordinate in coordinates.items() if name == coordinate.dimension]
+            labels = [name for name in coordinates if name not in dimensions]
             attributes = {
-                "long_name": selection.layer.kind.title,
+                "long_name": coverage.selection.layer.kind.title,
                 "grid_mapping": "spatial_ref",
-                "coordinates": "spatial_ref common_name code" + " dates" * bool(self.weeks),
+                "coordinates": " ".join(["spatial_ref", *labels]),
             }
-            dimensions = ["species", *["week"] * bool(self.weeks), y, x]
-            self._array(group, grid.shape, attributes=attributes, dimension_names=dimensions)
-            zarr.consolidate_metadata(scratch / "store")
-            replace_folder(scratch / "store", path)
+            self._array(group, coverage.grid.shape, attributes=attributes, dimension_names=dimensions)
+            zarr.consolidate_metadata(draft)
+            replace_folder(draft, path)
+
+    def _coordinates(self, coverage: Coverage) -> dict[str, _Coordinate]:
+        """In the order of the array's dimensions."""
+        grid = coverage.grid
+        weeks = coverage.selection.weeks
+        species = [coverage.model.info.species[index] for index in coverage.selection.species]
+        scientific_names = [one.scientific_name for one in species]
+        coordinates = {
+            "species": _Coordinate("species", scientific_names, {"long_name": "scientific name"}),
+            "common_name": _Coordinate("species", [one.common_name for one in species], {}),
+            "code": _Coordinate("species", [one.code for one in species], {}),
+        }
+        if self.weeks:
+            coordinates["week"] = _Coordinate("week", weeks, {"long_name": "week of the year, four to a month"})
+            coordinates["dates"] = _Coordinate("week", [week_span(week) for week in weeks], {})
+        axes = {axis.get("axis"): axis for axis in parse_crs(grid.crs).cs_to_cf()}
+        y, x = ("lat", "lon") if grid.in_degrees else ("y", "x")
+        coordinates[y] = _Coordinate(y, grid.y, axes.get("Y", {}))
+        coordinates[x] = _Coordinate(x, grid.x, axes.get("X", {}))
+        return coordinates
 
     def _array(self, group: Any, cells: tuple[int, ...], **options: Any) -> Any:
         weeks = [self.weeks] if self.weeks else []
-        species = min(max(_CHUNK_VALUES // ((self.weeks or 1) * self.side**2), 1), self.species)
+        values_a_species = (self.weeks or 1) * self.side**2
+        species_a_chunk = min(max(_CHUNK_VALUES // values_a_species, 1), self.species)
+        species_a_shard = math.ceil(self.species / species_a_chunk) * species_a_chunk
         return group.create_array(
             self.variable,
             shape=(self.species, *weeks, *cells),
-            chunks=(species, *weeks, self.side, self.side),
-            shards=(-(-self.species // species) * species, *weeks, self.side, self.side),
+            chunks=(species_a_chunk, *weeks, self.side, self.side),
+            shards=(species_a_shard, *weeks, self.side, self.side),
             dtype="float32",
             fill_value=np.nan,
             compressors=BloscCodec(cname="lz4", clevel=5, shuffle="shuffle", typesize=4),
@@ -126,3 +153,21 @@ def _attributes(path: Path) -> dict[str, Any]:
         return dict(zarr.open_group(path, mode="r").attrs)
     except (OSError, ValueError):
         return {}
+
+
+def _write_coordinate(group: Any, name: str, coordinate: _Coordinate) -> None:
+    entries = np.asarray(coordinate.entries)
+    array = group.create_array(
+        name,
+        shape=len(entries),
+        dtype=str if entries.dtype.kind == "U" else entries.dtype,
+        dimension_names=[coordinate.dimension],
+        attributes=coordinate.attributes,
+    )
+    array[:] = entries
+
+
+def _grid_mapping(grid: Grid) -> dict[str, Any]:
+    """The coordinate system as rioxarray reads it, in nothing but JSON's types."""
+    transform = f"{grid.west} {grid.resolution} 0 {grid.north} 0 {-grid.resolution}"
+    return dict(json.loads(json.dumps(parse_crs(grid.crs).to_cf() | {"GeoTransform": transform})))

@@ -8,11 +8,14 @@ import numpy as np
 from rangescope.arrays import Flags, Floats
 from rangescope.birdnet.classifier import BIRDNET, Classifier, match_classes
 from rangescope.errors import InputError
-from rangescope.exports.job import Report, TextExport, counted, some_of
+from rangescope.exports.base import Report, TextExport
+from rangescope.exports.provenance import model_text
+from rangescope.exports.wording import counted, some_of
 from rangescope.files import AnyPath
-from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
+from rangescope.layers.catalogue import threshold_for
+from rangescope.models.card import ModelInfo
 from rangescope.name_lists import Names, listed_names
-from rangescope.species import SpeciesList
+from rangescope.options import check_options, option
 
 Unjudged = Literal["keep", "drop"]
 
@@ -21,80 +24,118 @@ EMPTY_MEANS_ALL = "BirdNET would take an empty list to mean every species."
 
 @dataclass(frozen=True)
 class ListRules:
-    classifier: AnyPath = BIRDNET
-    threshold: float = DEFAULT_THRESHOLD
-    include: Names = ()
-    exclude: Names = ()
+    classifier: AnyPath = option(
+        BIRDNET, f'Whose labels to write: "{BIRDNET}", "model" for its own, or a file of labels.', typed_as=str
+    )
+    include: Names | None = option(None, "Names, or .txt files of names, to list anyway.", typed_as=list[str] | None)
+    exclude: Names | None = option(None, "Names, or .txt files of names, never to list.", typed_as=list[str] | None)
     # A class that is left out is never detected, and that cannot be undone without analysing the sound again.
-    unjudged: Unjudged = "keep"
+    unjudged: Unjudged = option("keep", "Whether to keep or drop the classes that the model does not know.")
+
+    def __post_init__(self) -> None:
+        check_options(self)
 
 
 @dataclass(frozen=True)
 class ClassList:
+    """The classes that a classifier should listen for. As a string, it is the text of a species_list.txt.
+
+    Attributes:
+        labels: The classes, as the classifier spells them: the expected ones, highest first, and then any others.
+        unjudged: The classes that the model cannot judge, whether or not they were kept.
+        notes: The model and threshold that were used, and what became of the unjudged classes.
+    """
+
     labels: tuple[str, ...]
-    unjudged: tuple[str, ...]  # the classes that the model cannot judge, whether or not they were kept
-    note: str  # about those
+    unjudged: tuple[str, ...]
+    notes: tuple[str, ...]
 
     def __str__(self) -> str:
         return "".join(f"{label}\n" for label in self.labels)
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> Report:
-        return TextExport(str(self), f"A list of {counted(len(self.labels), 'name')}", path, overwrite, self.note).run()
+        """Write it as a species_list.txt.
+
+        Args:
+            path: The file to write.
+            overwrite: Replace the file if it exists.
+
+        Returns:
+            What was written.
+
+        Raises:
+            OutputError: The file exists, or cannot be written.
+        """
+        return TextExport(
+            str(self), f"A list of {counted(len(self.labels), 'name')}", path, overwrite, self.notes
+        ).run()
 
 
 class ClassFilter:
-    """Turns a model's values into lists."""
+    """Turns a model's values into lists of a classifier's labels."""
 
-    def __init__(self, known: SpeciesList, rules: ListRules) -> None:
-        check_threshold(rules.threshold)
-        if rules.unjudged not in ("keep", "drop"):
-            raise InputError(f"{rules.unjudged!r} is not known. Choose keep or drop for unjudged classes.")
-        self.rules, self.classifier = rules, Classifier.open(rules.classifier, known)
-        matches = match_classes(known, list(self.classifier.classes))
-        self._rows = np.array([row for match in matches for row in match.rows], dtype=np.int64)
-        self._owners = np.repeat(np.arange(len(matches)), [len(match.rows) for match in matches])
-        if not len(self._rows):
-            raise InputError(f"No label of {self.classifier.name} names a species of the model. Check the file.")
-        self._included, self._excluded = self._named(rules.include), self._named(rules.exclude)
+    def __init__(self, info: ModelInfo, rules: ListRules, threshold: float | None) -> None:
+        self.threshold = threshold_for(info, threshold)
+        self.rules = rules
+        self.classifier = Classifier.open(rules.classifier, info.species)
+        self._info = info
         self._labels = np.array(self.classifier.labels, dtype=object)
+
+        # A class that was split has several species. These two arrays pair each such species with its class.
+        matches = match_classes(info.species, list(self.classifier.classes))
+        self._species = np.array([row for match in matches for row in match.rows], dtype=np.int64)
+        self._classes = np.repeat(np.arange(len(matches)), [len(match.rows) for match in matches])
+        if not len(self._species):
+            message = f"No label of {self.classifier.name} names a species of the model. Check the file."
+            raise InputError(message, options=["classifier"])
+
+        self._included = self._named(rules.include)
+        self._excluded = self._named(rules.exclude)
         if (both := self._included & self._excluded).any():
             raise InputError(f"{self._labels[both][0]} is both included and excluded. Remove it from one list.")
+
         unjudged = np.array([not match.whole for match in matches])
-        self._kept_anyway = np.flatnonzero(self._included | (unjudged & ~self._excluded & (rules.unjudged == "keep")))
         self.unjudged: tuple[str, ...] = tuple(self._labels[unjudged])
+        always = self._included | (unjudged & ~self._excluded) if rules.unjudged == "keep" else self._included
+        self._always_listed = np.flatnonzero(always)
 
     @property
-    def note(self) -> str:
+    def notes(self) -> tuple[str, ...]:
+        settings = f"By {model_text(self._info)}, at the threshold {self.threshold:g}."
         if not self.unjudged:
-            return ""
+            return (settings,)
         fate = "kept on the list" if self.rules.unjudged == "keep" else "left out"
         names = some_of([label.rpartition("_")[2] for label in self.unjudged])
-        return (
-            f"The model cannot judge {len(self.unjudged):,} of the {len(self._labels):,} classes of "
-            f"{self.classifier.name}, which are {fate}: {names}."
-        )
+        count = f"{len(self.unjudged):,} of the {len(self._labels):,} classes of {self.classifier.name}"
+        return settings, f"The model cannot judge {count}, which are {fate}: {names}."
 
     def labels_for(self, values: Floats) -> list[str]:
-        """From every species' value: the expected classes, highest first, then the others that are kept.
+        """From every species' value: the expected classes, highest first, then the others that are always listed.
 
-        Empty if no class is expected or included, however many are unjudged.
+        Empty if the place is not covered, or if no class is expected or included, however many are unjudged.
         """
-        scores = values[self._rows]
-        reached = np.flatnonzero((scores >= self.rules.threshold) & ~self._excluded[self._owners])
-        if np.isnan(scores[0]) or not (len(reached) or self._included.any()):
+        scores = values[self._species]
+        if np.isnan(scores[0]):
             return []
-        ranked = self._owners[reached[np.argsort(-scores[reached], kind="stable")]]
-        return list(dict.fromkeys(self._labels[np.append(ranked, self._kept_anyway)].tolist()))
+        expected = np.flatnonzero((scores >= self.threshold) & ~self._excluded[self._classes])
+        if not len(expected) and not self._included.any():
+            return []
+        highest_first = expected[np.argsort(-scores[expected], kind="stable")]
+        classes = np.append(self._classes[highest_first], self._always_listed)
+        return list(dict.fromkeys(self._labels[classes].tolist()))
 
     def list_for(self, values: Floats) -> ClassList:
-        if not (labels := self.labels_for(values)):
+        labels = self.labels_for(values)
+        if not labels:
             raise InputError(
-                f"No species reaches {self.rules.threshold:g} there, or all that do are excluded. "
-                f"Check the coordinates, or lower --threshold. {EMPTY_MEANS_ALL}"
+                f"No species reaches {self.threshold:g} there, or all that do are excluded. "
+                f"Check the coordinates, or lower the threshold. {EMPTY_MEANS_ALL}",
+                options=["threshold"],
             )
-        return ClassList(tuple(labels), self.unjudged, self.note)
+        return ClassList(tuple(labels), self.unjudged, self.notes)
 
-    def _named(self, names: Names) -> Flags:
-        named = np.zeros(len(self.classifier.labels), dtype=bool)
-        named[[self.classifier.find(name) for name in listed_names(names)]] = True
+    def _named(self, names: Names | None) -> Flags:
+        """For each class, whether it is among the names."""
+        named = np.zeros(len(self._labels), dtype=bool)
+        named[[self.classifier.find(name) for name in listed_names(names or ())]] = True
         return named

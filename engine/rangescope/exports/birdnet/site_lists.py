@@ -1,6 +1,7 @@
 """A folder with a species list for each row of a table of sites, and an index of them."""
 
 import csv
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,95 +9,114 @@ import numpy as np
 
 from rangescope.birdnet.sites import Site, read_recorder_sites
 from rangescope.errors import InputError, OutputError
+from rangescope.exports.base import Estimate, Export, Progress
 from rangescope.exports.birdnet.lists import EMPTY_MEANS_ALL, ClassFilter, ListRules
-from rangescope.exports.job import Estimate, Export, Progress, counted, some_of, terms, timed
+from rangescope.exports.provenance import provenance_columns
 from rangescope.exports.tables import Row, write_table
+from rangescope.exports.wording import counted, some_of
 from rangescope.files import AnyPath, check_writable, distinct_names, replace_folder, scratch_beside
-from rangescope.layers.points import highest_in_spans
+from rangescope.layers.points import highest_values, within_earshot
 from rangescope.models.model import Model
 from rangescope.weeks import WEEKS, period_label
 
-INDEX, UNJUDGED = "index.csv", "unjudged.csv"
+INDEX = "index.csv"
+UNJUDGED = "unjudged.csv"
 _SAMPLED_SITES = 40
+_PROGRESS_SITES = 64
 
 
 class SiteListsExport(Export):
-    def __init__(self, model: Model, table: AnyPath, rules: ListRules, folder: AnyPath, overwrite: bool) -> None:
+    def __init__(
+        self, model: Model, table: AnyPath, rules: ListRules, threshold: float | None, folder: AnyPath, overwrite: bool
+    ) -> None:
         super().__init__([Path(folder).absolute()], overwrite, folder=True)
-        _check_ours(self.paths[0])
-        self._model, self._sites, self._filter = (
-            model,
-            read_recorder_sites(table),
-            ClassFilter(model.info.species, rules),
-        )
+        _check_replaceable(self.paths[0])
+        self._model = model
+        self._sites = read_recorder_sites(table)
+        self._filter = ClassFilter(model.info, rules, threshold)
+        self._without_list: list[str] = []  # the names of sites, filled as the lists are written
         if whole_year := sum(len(site.weeks) == WEEKS for site in self._sites):
             self.notes.append(f"For the whole year: {whole_year:,} of {counted(len(self._sites), 'site')}.")
-        self.notes += [self._filter.note] * bool(self._filter.note)
+        self.notes += self._filter.notes
 
     @property
     def description(self) -> str:
         return f"Lists for {counted(len(self._sites), 'site')}, in the labels of {self._filter.classifier.name}"
 
     def estimate(self) -> Estimate:
-        some, sizes = self._sites[:: 1 + len(self._sites) // _SAMPLED_SITES], list[int]()
-        seconds = timed(lambda: sizes.extend(sum(map(len, labels)) for labels in self._lists(some)))
-        return Estimate(sum(sizes) * len(self._sites) / len(some), seconds * len(self._sites) / len(some))
+        sample = self._sites[:: 1 + len(self._sites) // _SAMPLED_SITES]
+        start = time.perf_counter()
+        size = sum(len(label) for labels in self._lists(sample) for label in labels)
+        seconds = time.perf_counter() - start
+        scale = len(self._sites) / len(sample)
+        return Estimate(size * scale, seconds * scale)
 
     def write(self, progress: Progress) -> None:
-        (target,), empty = self.paths, list[str]()
+        target = self.paths[0]
         with scratch_beside(target) as scratch:
-            (draft := scratch / "lists").mkdir()
-            write_table(draft / INDEX, self._write_lists(draft, empty, progress), {})
-            if len(empty) == len(self._sites):
+            draft = scratch / "lists"
+            draft.mkdir()
+            write_table(draft / INDEX, self._write_lists(draft, progress), {})
+            if len(self._without_list) == len(self._sites):
                 raise InputError(
-                    f"No species reaches {self._filter.rules.threshold:g} at any site, or the model covers none. "
-                    f"Check the coordinates and dates, or lower --threshold. {EMPTY_MEANS_ALL}"
+                    f"No species reaches {self._filter.threshold:g} at any site, or the model covers none. "
+                    f"Check the coordinates and dates, or lower the threshold. {EMPTY_MEANS_ALL}",
+                    options=["threshold"],
                 )
             if self._filter.unjudged:
                 rows = [{"label": label, "fate": self._filter.rules.unjudged} for label in self._filter.unjudged]
                 write_table(draft / UNJUDGED, rows, {})
-            _check_ours(check_writable(target, overwrite=self.overwrite, folder=True))
+            check_writable(target, overwrite=self.overwrite, folder=True)
+            _check_replaceable(target)
             replace_folder(draft, target)
-        if empty:
-            sites = f"{counted(len(empty), 'site')} with no species expected, or not covered"
-            self.notes.insert(0, f"No list for {sites}: {some_of(empty)}.")
+        if self._without_list:
+            sites = f"{counted(len(self._without_list), 'site')} with no species expected, or not covered"
+            self.notes.insert(0, f"No list for {sites}: {some_of(self._without_list)}.")
 
     def _lists(self, sites: list[Site]) -> Iterator[list[str]]:
-        info, (lat, lon) = self._model.info, np.array([(site.lat, site.lon) for site in sites]).T
-        spans = [info.span(site.weeks) for site in sites]
-        return map(
-            self._filter.labels_for, highest_in_spans(self._model, lat, lon, spans, self._filter.rules.threshold)
-        )
+        heard = within_earshot(np.array([site.lat for site in sites]), np.array([site.lon for site in sites]))
+        spans = [self._model.info.span(site.weeks) for site in sites]
+        return map(self._filter.labels_for, highest_values(self._model, heard, spans, self._filter.threshold))
 
-    def _write_lists(self, folder: Path, empty: list[str], progress: Progress) -> Iterator[Row]:
-        """Yields each site's row of the index."""
-        settings = {"classifier": self._filter.classifier.name, "threshold": self._filter.rules.threshold}
-        names = distinct_names(site.name for site in self._sites)
-        for done, (site, name, labels) in enumerate(zip(self._sites, names, self._lists(self._sites), strict=True)):
-            if done % 64 == 0:
-                progress(done / len(names))
+    def _write_lists(self, folder: Path, progress: Progress) -> Iterator[Row]:
+        """Write each site's list, and yield its row of the index."""
+        settings = {
+            "classifier": self._filter.classifier.name,
+            "threshold": self._filter.threshold,
+            **provenance_columns(self._model.info),
+        }
+        stems = distinct_names(site.name for site in self._sites)
+        for number, labels in enumerate(self._lists(self._sites)):
+            if number % _PROGRESS_SITES == 0:
+                progress(number / len(stems))
+            site = self._sites[number]
+            file_name = f"{stems[number]}.txt" if labels else ""
             if labels:
-                (folder / f"{name}.txt").write_bytes("\n".join([*labels, ""]).encode("utf-8"))
+                (folder / file_name).write_bytes("\n".join([*labels, ""]).encode("utf-8"))
             else:
-                empty.append(site.name)
+                self._without_list.append(site.name)
             yield {
                 "site": site.name,
-                "file": f"{name}.txt" if labels else "",
+                "file": file_name,
                 "lat": site.lat,
                 "lon": site.lon,
                 "period": period_label(site.weeks),
                 "labels": len(labels),
                 **settings,
-                **terms(self._model.info),
             }
 
 
-def _check_ours(folder: Path) -> None:
+def _check_replaceable(folder: Path) -> None:
     """Replacing a folder deletes all that is in it, so it must hold nothing but an earlier run's files."""
-    ours = {".DS_Store"}
-    if (folder / INDEX).is_file():
-        with (folder / INDEX).open(encoding="utf-8", errors="replace", newline="") as index:
-            listed = {row["file"] for row in csv.DictReader(index) if row.get("file") and row.get("classifier")}
-        ours |= listed | {INDEX, UNJUDGED} if listed else set()
-    if others := sorted(path.name for path in folder.glob("*") if path.name not in ours):
+    replaceable = {".DS_Store"}
+    if lists := _indexed_lists(folder / INDEX):
+        replaceable |= {INDEX, UNJUDGED, *lists}
+    if others := sorted(path.name for path in folder.glob("*") if path.name not in replaceable):
         raise OutputError(f"{folder} holds other files, such as {others[0]}, so it is not replaced. Name a new folder.")
+
+
+def _indexed_lists(index: Path) -> set[str]:
+    if not index.is_file():
+        return set()
+    with index.open(encoding="utf-8", errors="replace", newline="") as file:
+        return {row["file"] for row in csv.DictReader(file) if row.get("file") and row.get("classifier")}

@@ -1,28 +1,46 @@
 """Pictures as a GIF or an MP4."""
 
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from rangescope.errors import MissingPackageError
+
 _EXACT_COLOURS = 24
-_PALETTE_STEP = 3  # every third pixel each way is enough to choose colours by
+# Enough to choose colours by: every fourth picture, and every third pixel each way.
+_PICTURE_STEP = 4
+_PIXEL_STEP = 3
+_BT601 = 6  # FFmpeg's number for the colour space by which frames are converted; players would guess BT.709
 
 
 def write_gif(path: Path, pictures: Iterable[Image.Image], fps: int, tags: Mapping[str, str]) -> None:
     """With one palette for the whole year, so that nothing flickers."""
     frames = list(pictures)
-    samples = np.concatenate([np.asarray(frame)[::_PALETTE_STEP, ::_PALETTE_STEP] for frame in frames[::4]])
-    # Flat colours are kept exactly. The rest of the palette is spread over all that occur, however seldom.
-    colours, uses = np.unique(samples.reshape(-1, 3) @ (1, 1 << 8, 1 << 16), return_counts=True)
-    by_use = colours[np.argsort(-uses)].astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3].copy()
-    spread = Image.fromarray(by_use[None]).quantize(255 - _EXACT_COLOURS, Image.Quantize.MAXCOVERAGE)
-    palette = Image.new("P", (1, 1))
-    palette.putpalette([*by_use[:_EXACT_COLOURS].ravel().tolist(), *(spread.getpalette() or [])])
+    palette = _palette_for(frames)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     comment = "\n".join(f"{name}: {text}" for name, text in tags.items())
-    first.save(path, save_all=True, append_images=rest, duration=10 * round(100 / fps), loop=0, comment=comment)
+    milliseconds = 10 * round(100 / fps)  # a GIF counts in hundredths of a second
+    first.save(path, save_all=True, append_images=rest, duration=milliseconds, loop=0, comment=comment)
+
+
+def _palette_for(frames: list[Image.Image]) -> Image.Image:
+    """The commonest colours are kept exactly. The rest of it is spread over all that occur, however seldom."""
+    samples = np.concatenate([np.asarray(frame)[::_PIXEL_STEP, ::_PIXEL_STEP] for frame in frames[::_PICTURE_STEP]])
+    packed, uses = np.unique(samples.reshape(-1, 3) @ (1, 1 << 8, 1 << 16), return_counts=True)
+    commonest_first = packed[np.argsort(-uses)].astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3].copy()
+    spread = Image.fromarray(commonest_first[None]).quantize(255 - _EXACT_COLOURS, Image.Quantize.MAXCOVERAGE)
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([*commonest_first[:_EXACT_COLOURS].ravel().tolist(), *(spread.getpalette() or [])])
+    return palette
+
+
+def check_mp4_support() -> None:
+    """PyAV's wheels hold GPL code, so it is an extra."""
+    if find_spec("av") is None:
+        raise MissingPackageError("An MP4 needs PyAV. Make a .gif instead, or add it with: pip install av")
 
 
 def write_mp4(path: Path, pictures: Iterable[Image.Image], fps: int, tags: Mapping[str, str]) -> None:
@@ -34,9 +52,9 @@ def write_mp4(path: Path, pictures: Iterable[Image.Image], fps: int, tags: Mappi
         stream = film.add_stream("libx264", rate=fps, options={"crf": "18", "preset": "veryfast"})
         assert isinstance(stream, av.VideoStream)
         stream.pix_fmt = "yuv420p"
-        stream.codec_context.colorspace = 6  # BT.601, by which the frames are converted; players would guess BT.709
+        stream.codec_context.colorspace = _BT601
         for number, picture in enumerate(pictures):
-            if not number:
+            if number == 0:
                 stream.width, stream.height = picture.size
             film.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(picture), format="rgb24")))
         film.mux(stream.encode())

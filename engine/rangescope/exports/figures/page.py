@@ -33,7 +33,9 @@ class Box(NamedTuple):
 
 class Page:
     def __init__(self, pixels: tuple[int, int], dpi: float, ink: Ink, area: float = _AREA) -> None:
-        self.ink, self.unit_pixels = ink, math.sqrt(pixels[0] * pixels[1] / area)
+        """`area` is the page's, in its own units, however many pixels it has."""
+        self.ink = ink
+        self.unit_pixels = math.sqrt(pixels[0] * pixels[1] / area)
         self.width, self.height = (side / self.unit_pixels for side in pixels)
         self.unit_points = self.unit_pixels * 72 / dpi
         # A hair more, since matplotlib rounds a size down.
@@ -43,9 +45,10 @@ class Page:
         self._sheet.set_zorder(1)
 
     def axes(self, box: Box, across: float, down: float) -> Axes:
-        """With coordinates from its top left corner."""
-        shares = box.left / self.width, 1 - (box.top + box.height) / self.height
-        axes = self.figure.add_axes((*shares, box.width / self.width, box.height / self.height))
+        """Axes that fill a box, and count from its top left corner to `across` and `down`."""
+        left = box.left / self.width
+        bottom = 1 - (box.top + box.height) / self.height
+        axes = self.figure.add_axes((left, bottom, box.width / self.width, box.height / self.height))
         axes.set(xlim=(0, across), ylim=(down, 0), autoscale_on=False)
         axes.set_axis_off()
         return axes
@@ -69,8 +72,10 @@ class Page:
         return (on or self._sheet).text(x, y, " ".join(words.splitlines()), parse_math=False, **options)
 
     def width_of(self, words: str, size: float, face: Face = "Regular") -> float:
-        font, line = self._font(words, size, face), " ".join(words.splitlines())
-        return float(self.canvas.get_renderer().get_text_width_height_descent(line, font, False)[0] / self.unit_pixels)
+        font = self._font(words, size, face)
+        line = " ".join(words.splitlines())
+        pixels, _, _ = self.canvas.get_renderer().get_text_width_height_descent(line, font, False)
+        return float(pixels / self.unit_pixels)
 
     def patch(self, box: Box, colour: Any) -> Rectangle:
         patch = Rectangle((box.left, box.top), box.width, box.height, facecolor=colour, linewidth=0)
@@ -78,23 +83,36 @@ class Page:
         return patch
 
     def legend(self, left: float, top: float, scale: ColourScale) -> float:
-        """About 50 units tall. Gives its right edge."""
-        self.text(left, top + 12, scale.title, 14, "Semibold", room=self.width * 0.45)
-        for name, colour in scale.classes.items():
-            self.patch(Box(left, top + 24, 16, 12), colour)
-            self.text(left + 21, top + 34, name, 12)
-            left += 33 + self.width_of(name, 12)
+        """Draw a scale's title, what its values mean, and its colours, about 65 units tall. Gives the right edge."""
+        room = min(LEGEND_WIDTH, self.width * 0.45)
+        self.text(left, top + 12, scale.title, 14, "Semibold", room=room)
+        if scale.meaning:
+            top += 15
+            meaning = scale.meaning[:1].upper() + scale.meaning[1:]
+            self.text(left, top + 12, meaning, 12, color=self.ink.muted, room=room)
         if scale.classes:
-            return left
-        width = min(LEGEND_WIDTH, self.width * 0.45)
+            return self._class_keys(left, top + 24, scale)
+        self._colour_bar(Box(left, top + 20, room, 11), scale)
+        return left + room
+
+    def _class_keys(self, left: float, top: float, scale: ColourScale) -> float:
+        for name, colour in scale.classes.items():
+            self.patch(Box(left, top, 16, 12), colour)
+            self.text(left + 21, top + 10, name, 12)
+            left += 33 + self.width_of(name, 12)
+        return left
+
+    def _colour_bar(self, box: Box, scale: ColourScale) -> None:
         colours = scale.pixels(scale.along(256)[None, None]) / 255
-        solid = colours[..., :3] * colours[..., 3:] + np.array(to_rgba(self.ink.land)[:3]) * (1 - colours[..., 3:])
-        self._sheet.imshow(solid, extent=(left, left + width, top + 31, top + 20), aspect="auto", interpolation="none")
+        opacity = colours[..., 3:]
+        over_land = colours[..., :3] * opacity + np.array(to_rgba(self.ink.land)[:3]) * (1 - opacity)
+        bottom = box.top + box.height
+        extent = (box.left, box.left + box.width, bottom, box.top)
+        self._sheet.imshow(over_land, extent=extent, aspect="auto", interpolation="none")
         for value, label in scale.ticks.items():
             share = float(scale.position(np.array(value)))
             side = "left" if share < 0.01 else "right" if share > 0.99 else "center"
-            self.text(left + width * share, top + 46, label, 12, color=self.ink.muted, ha=side)
-        return left + width
+            self.text(box.left + box.width * share, bottom + 15, label, 12, color=self.ink.muted, ha=side)
 
     def _font(self, words: str, size: float, face: Face) -> FontProperties:
         return FontProperties(fname=_font_file(frozenset(words) - set("\r\n"), face), size=size * self.unit_points)

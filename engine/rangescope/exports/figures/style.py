@@ -1,100 +1,90 @@
-"""How a figure looks, and what part of the world it shows. Nothing here imports a plotting library."""
+"""How a figure looks. Nothing here imports a plotting library."""
 
 import math
 import re
-from dataclasses import dataclass, replace
-from typing import get_args
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any
 
 from rangescope.errors import InputError
 from rangescope.exports.suffixes import FILMS
 from rangescope.geo.inks import ThemeName
-from rangescope.geo.lattice import LEVELS_PER_DOUBLING
-from rangescope.geo.projections import Projection, ProjectionName
-from rangescope.geo.sphere import Bounds, checked_coordinates, wrap_longitude
-from rangescope.geo.viewport import MAX_ZOOM, Camera, Viewport
+from rangescope.geo.projections import ProjectionName
+from rangescope.geo.sphere import checked_coordinates
 from rangescope.layers.colours import ColourMap
+from rangescope.options import check_options, option
 from rangescope.taxonomy import ENGLISH, translations
 
 DEFAULT_SIZES = {".png": "2400x1600", ".pdf": "18x12cm", ".gif": "900x600", ".mp4": "1920x1080"}
+MAX_FPS = 50
+
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_SIZE = re.compile(rf"\s*{_NUMBER}\s*[x×]\s*{_NUMBER}\s*(px|in|cm|mm|)\s*")
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4}
-_LEAST_SIDE, _MAX_ASPECT, _MAX_PIXELS, _MAX_FILM_PIXELS = 200, 4, 100_000_000, 4096 * 2304
-_MARGIN = 1.06
+_LEAST_SIDE = 200
+_MAX_ASPECT = 4
+_MAX_STILL_PIXELS = 100_000_000
+_MAX_FILM_PIXELS = 4096 * 2304
 
 
-@dataclass(frozen=True)
+def language_option() -> Any:
+    return option(ENGLISH, "The language of common names, such as de or pt_BR.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class FigureStyle:
-    size: str | tuple[int, int] | None = None  # pixels, or text such as "1920x1080" or "18x12cm"
-    dpi: float = 300
-    title: str | None = None
-    projection: ProjectionName = "equal-earth"
-    theme: ThemeName = "light"
-    colours: ColourMap = "plasma"
-    ceiling: float = 1.0  # the value at the top of the colours
-    labels: bool = True
-    language: str = ENGLISH
-    fps: int = 8
-    view: tuple[float, float, float] | None = None  # the latitude and longitude of the middle, and degrees across
+    view: tuple[float, float, float] | None = option(
+        None, "The latitude and longitude of the map's middle, and its width in degrees.", metavar="LAT LON DEGREES"
+    )
+    size: str | tuple[int, int] | None = option(
+        None, "Such as 1920x1080, 18x12cm or 7x5in. By default, one that suits the format.", typed_as=str | None
+    )
+    dpi: float = option(300, "Pixels to an inch.", limits=(30, 2400))
+    title: str | None = option(None, "The heading. By default, the species' name.")
+    projection: ProjectionName = option("equal-earth", "The projection: equal-earth, mercator or globe.")
+    theme: ThemeName = option("light", "A light or a dark page.")
+    colours: ColourMap = option("plasma", "The colour map: plasma, viridis, inferno or cividis.")
+    ceiling: float | None = option(
+        None,
+        "The value at the top of the colours. By default, the species' own peak if the model knows it, or else 1.",
+        limits=(1e-6, 1),
+    )
+    relief: bool = option(True, "Shade the hills.")
+    labels: bool = option(True, "Name countries and towns.")
+    language: str = language_option()
+    fps: int = option(8, "A film's weeks a second.", limits=(1, MAX_FPS))
 
     def __post_init__(self) -> None:
-        for name, choices in (("projection", ProjectionName), ("theme", ThemeName), ("colours", ColourMap)):
-            if getattr(self, name) not in get_args(choices):
-                raise InputError(f"The {name} must be one of: {', '.join(get_args(choices))}.")
-        for name, low, high in (("dpi", 30, 2400), ("fps", 1, 50), ("ceiling", 1e-6, 1)):
-            if not low <= getattr(self, name) <= high:
-                raise InputError(f"The {name} {getattr(self, name):g} is outside {low:g} to {high:g}.")
-        translations(self.language)
+        check_options(self)
+        translations(self.language)  # refuses a language that has none
         if self.view:
-            checked_coordinates(*self.view[:2])
-            if not 0 < self.view[2] < math.inf:
-                raise InputError("The view must be more than 0 degrees across.")
+            lat, lon, degrees = self.view
+            checked_coordinates(lat, lon)
+            if not 0 < degrees < math.inf:
+                raise InputError("The view must be more than 0 degrees across.", options=["view"])
 
     def pixels(self, suffix: str) -> tuple[int, int]:
-        text = "x".join(map(str, self.size)) if isinstance(self.size, tuple | list) else self.size
-        number = r"(\d+(?:[.,]\d+)?)"
-        found = re.fullmatch(
-            rf"\s*{number}\s*[x×]\s*{number}\s*(px|in|cm|mm|)\s*", (text or DEFAULT_SIZES[suffix]).lower()
-        )
-        if not found:
-            raise InputError(f"Cannot read the size {text!r}. Write it as 1920x1080, 18x12cm or 7x5in.")
-        scale = self.dpi / _PER_INCH[found[3]] if found[3] in _PER_INCH else 1
-        width, height = (round(float(side.replace(",", ".")) * scale) for side in found.groups()[:2])
-        most = _MAX_FILM_PIXELS if suffix in FILMS else _MAX_PIXELS
-        if min(width, height) < max(_LEAST_SIDE, max(width, height) / _MAX_ASPECT) or width * height > most:
+        """The width and height of a file with this ending."""
+        width, height = self._parsed_size(suffix)
+        most = _MAX_FILM_PIXELS if suffix in FILMS else _MAX_STILL_PIXELS
+        least_side = max(_LEAST_SIDE, max(width, height) / _MAX_ASPECT)
+        if min(width, height) < least_side or width * height > most:
             raise InputError(
                 f"The size would be {width:,} × {height:,} pixels. Each side needs {_LEAST_SIDE} or more, and at least "
-                f"a quarter of the other, and the whole may have {most:,}."
+                f"a quarter of the other, and the whole may have {most:,}.",
+                options=["size"],
             )
-        return (width + width % 2, height + height % 2) if suffix == ".mp4" else (width, height)  # as H.264 needs
+        if suffix == ".mp4":  # H.264 needs even sides
+            return width + width % 2, height + height % 2
+        return width, height
 
-    def viewport(self, box: Bounds | None, width: float, height: float) -> Viewport:
-        """About this many pixels, of just this shape, around a box whose east may pass 180; by default, the world.
-
-        Zooms come in steps, so it is the number of pixels that gives way to make the fit exact.
-        """
-        if self.view:
-            camera, across = Camera(self.projection).centred(*self.view[:2]), math.radians(self.view[2])
-        else:
-            camera, (wide, tall) = self._framing(box)
-            across = _MARGIN * max(wide, tall * width / height)
-        across = min(across, _MARGIN * max(*(2 * np.array(Projection(self.projection).extent) * (1, width / height))))
-        zoom = min(math.ceil(LEVELS_PER_DOUBLING * math.log2(width / across)), MAX_ZOOM)
-        growth = max(across * 2 ** (zoom / LEVELS_PER_DOUBLING) / width, 1)
-        return Viewport(replace(camera, zoom=zoom), round(width * growth), round(height * growth))
-
-    def aspect(self, box: Bounds | None) -> float | None:
-        """The width over the height of what must be shown, if that is known."""
-        return None if self.view else float(np.divide(*self._framing(box)[1]))
-
-    def _framing(self, box: Bounds | None) -> tuple[Camera, tuple[float, float]]:
-        west, south, east, north = box or (-170, -90, 190, 90)
-        if self.projection == "mercator" and not box:
-            south, north = -60, 80
-        lat, lon = (south + north) / 2, float(wrap_longitude((west + east) / 2))
-        plane = Projection(self.projection, lon, lat)
-        x, y, _ = plane.project(np.linspace(south, north, 33)[:, None], np.linspace(-0.5, 0.5, 33) * (east - west))
-        if self.projection != "globe":  # which turns to face its middle, where a flat map slides
-            lat = float(plane.inverse(0, (y.min() + y.max()) / 2)[0])
-        tall = 2 * np.abs(y).max() if self.projection == "globe" else np.ptp(y)
-        return Camera(self.projection).centred(lat, lon), (float(np.ptp(x)) + 1e-9, float(tall) + 1e-9)
+    def _parsed_size(self, suffix: str) -> tuple[int, int]:
+        size = self.size or DEFAULT_SIZES[suffix]
+        text = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
+        found = _SIZE.fullmatch(text.lower())
+        if not found:
+            message = f"Cannot read the size {text!r}. Write it as 1920x1080, 18x12cm or 7x5in."
+            raise InputError(message, options=["size"])
+        *sides, unit = found.groups()
+        pixels_a_unit = self.dpi / _PER_INCH[unit] if unit in _PER_INCH else 1
+        width, height = (round(float(side.replace(",", ".")) * pixels_a_unit) for side in sides)
+        return width, height

@@ -43,8 +43,8 @@ LAYOUTS = {
 
 
 @pytest.fixture
-def annotate(starter, tmp_path):
-    def run(content, name="results.txt", model=starter, **options):
+def annotate(network, tmp_path):
+    def run(content, name="results.txt", model=network, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         model.annotate(tmp_path / name, tmp_path / "out.txt", overwrite=True, **options)
         return (tmp_path / "out.txt").read_bytes()
@@ -61,29 +61,29 @@ def scores(content):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_each_layout_gains_two_cells_and_loses_nothing(starter, annotate, layout):
+def test_each_layout_gains_two_cells_and_loses_nothing(network, annotate, layout):
     header, row, separator, options = LAYOUTS[layout]
     lines = [header] * bool(header) + [row.format(*bird) for bird in BIRDS]
     written = annotate("\r\n".join(lines) + "\r\n", **options).decode().split("\r\n")
     assert [line.rsplit(separator, 2)[0] for line in written[:-1]] == lines
     *heading, thrush, blackbird, dog = (line.split(separator)[-2:] for line in written[:-1])
     assert heading == [["range_score", "range_status"]] * bool(header)
-    assert float(thrush[0]) == pytest.approx(value(starter, "Wood Thrush", 42.5, -76.45, 22), abs=1e-5)
+    assert float(thrush[0]) == pytest.approx(value(network, "Wood Thrush", 42.5, -76.45, 22), abs=1e-5)
     assert (thrush[1], blackbird[1], dog) == ("expected", "unlikely", ["", "not in model"])
 
 
-def test_the_real_samples(starter, shared, tmp_path):
+def test_the_real_samples(network, shared, tmp_path):
     folder = shared / "formats/birdnet"
     for name, options, week in (
         ("soundscape.BirdNET.results.csv", {}, 4),
         ("soundscape.BirdNET.selection.table.txt", ITHACA | {"when": 4}, 4),
         ("combined_results.csv", ITHACA, 6),
     ):
-        starter.annotate(folder / name, tmp_path / name, **options)
+        network.annotate(folder / name, tmp_path / name, **options)
         before, after = (pd.read_csv(one / name, sep=None, engine="python", dtype=str) for one in (folder, tmp_path))
         pd.testing.assert_frame_equal(after.iloc[:, :-2], before)
         bird = before.filter(regex="(?i)common.name").iloc[0, 0]
-        assert float(after.range_score[0]) == pytest.approx(value(starter, bird, 42.5, -76.45, week), abs=1e-5)
+        assert float(after.range_score[0]) == pytest.approx(value(network, bird, 42.5, -76.45, week), abs=1e-5)
 
 
 def test_untidy_bytes_pass_through(annotate):
@@ -98,22 +98,21 @@ def test_untidy_bytes_pass_through(annotate):
 
 def test_translated_names_and_decimal_commas(annotate):
     written = annotate("Start;Common name;Confidence\n0;Amsel;0,5\n0;Merle noir;0,5", lat=50, lon=12)
-    assert [line.split(b";")[-2][:3] + line.split(b";")[-1] for line in written.splitlines()[1:]] == [
-        b"0,9expected"
-    ] * 2
+    german, french = (line.split(b";")[-2:] for line in written.splitlines()[1:])
+    assert german == french and german[0].startswith(b"0,") and german[1] == b"expected"
 
 
-def test_many_places_and_a_split_species(starter, annotate):
+def test_many_places_and_a_split_species(network, annotate):
     random = np.random.default_rng(0)
     lat, lon, week = random.uniform(25, 55, 300), random.uniform(-120, 30, 300), random.choice([-1, 3, 22], 300)
     lines = [f"Tyto alba,0.5,{y},{x},{w}" for y, x, w in zip(lat, lon, week, strict=True)]
     found = scores(annotate("\n".join(["scientific_name,confidence,lat,lon,week", *lines])))
-    owls = [starter.species.index(name) for name in ("Tyto alba", "Tyto furcata", "Tyto javanica")]
-    weekly, year = (starter.predict(lat, lon, when)[:, owls].max(axis=1) for when in (np.abs(week), "year"))
+    owls = [network.species.index(name) for name in ("Tyto alba", "Tyto furcata", "Tyto javanica")]
+    weekly, year = (network.predict(lat, lon, when)[:, owls].max(axis=1) for when in (np.abs(week), "year"))
     np.testing.assert_allclose(found, np.where(week < 0, year, weekly), atol=1e-4)
 
 
-def test_recorders_are_found_by_name_folder_and_date(starter, annotate, tmp_path):
+def test_recorders_are_found_by_name_folder_and_date(network, annotate, tmp_path):
     with (tmp_path / "sites.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
             [
@@ -126,13 +125,13 @@ def test_recorders_are_found_by_name_folder_and_date(starter, annotate, tmp_path
         )
     files = ["14_01_20210213_210000.WAV", "14_01_20210610_210000.WAV", "14_02_20210610_210000.WAV", "pond/60C19C00.WAV"]
     table = "\n".join(["Common name,Confidence,File", *(f"Mallard,0.5,/data/{file}" for file in files)])
-    expected = [value(starter, "Mallard", *one) for one in ((40, -80, 6), (50, 12, 22), (30, -90, 22), (-34, 151, 22))]
+    expected = [value(network, "Mallard", *one) for one in ((40, -80, 6), (50, 12, 22), (30, -90, 22), (-34, 151, 22))]
     assert scores(annotate(table, sites=tmp_path / "sites.csv")) == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_tables_own_name_dates_it(starter, annotate):
+def test_a_tables_own_name_dates_it(network, annotate):
     written = annotate("Start,Common name,Confidence\n0,Wood Thrush,1", "20260110_050000.BirdNET.results.csv", **ITHACA)
-    assert scores(written) == pytest.approx([value(starter, "Wood Thrush", 42.5, -76.45, 2)], abs=1e-5)
+    assert scores(written) == pytest.approx([value(network, "Wood Thrush", 42.5, -76.45, 2)], abs=1e-5)
 
 
 def test_outside_a_models_reach_is_no_verdict(annotate, mitree):

@@ -48,20 +48,20 @@ def test_matching_by_name_code_split_and_lump():
     assert match_classes(known, classes) == [([0], True), ([1], True), ([2], False), ([3], True), ([], False)]
 
 
-def test_a_list_is_in_the_classifiers_labels_and_follows_predict(starter):
-    labels = listed(starter, 42.5, -76.4, "2026-05-20..2026-06-10", unjudged="drop")
+def test_a_list_is_in_the_classifiers_labels_and_follows_predict(network):
+    labels = listed(network, 42.5, -76.4, "2026-05-20..2026-06-10", unjudged="drop")
     assert set(labels) <= set(taxonomy.birdnet_classes()) and len(set(labels)) == len(labels)
     assert {"Accipiter cooperii_Cooper's Hawk", "Setophaga petechia_Yellow Warbler"} <= set(labels)
-    values = starter.predict(42.5, -76.4, [19, 20, 21, 22]).max(axis=0)
-    for row, one in enumerate(starter.species):
+    values = network.predict(42.5, -76.4, [19, 20, 21, 22]).max(axis=0)
+    for row, one in enumerate(network.species):
         label = f"{one.scientific_name}_{one.common_name}"
-        if label in taxonomy.birdnet_classes() and not starter.species.split_parts(one.scientific_name):
-            assert (label in labels) == (values[row] >= 0.03)
+        if label in taxonomy.birdnet_classes() and not network.species.split_parts(one.scientific_name):
+            assert (label in labels) == (values[row] >= network.threshold)
 
 
 def test_unjudged_classes_are_named_and_kept_unless_dropped(starter):
     kept = starter.species_list(starter.at(50.8, 12.9))
-    assert "Dog_Dog" in kept.unjudged and set(kept.unjudged) <= set(kept.labels) and "cannot judge" in kept.note
+    assert "Dog_Dog" in kept.unjudged and set(kept.unjudged) <= set(kept.labels) and "cannot judge" in kept.notes[-1]
     assert set(kept.labels) - set(listed(starter, 50.8, 12.9, unjudged="drop")) == set(kept.unjudged)
 
 
@@ -108,7 +108,7 @@ def test_awkward_site_names_and_sites_without_species(starter, tmp_path):
     names = ["=1+1", "../up", "Étang", "étang", "NUL", "ice"]
     lines = [f"{name},{-85 if name == 'ice' else 50},12,2026-06-01" for name in names]
     (tmp_path / "sites.csv").write_text("\n".join(["site,lat,lon,date", *lines]), "utf-8")
-    report = starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", threshold=0.3)
+    report = starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", threshold=0.1)
     with (tmp_path / "lists/index.csv").open(encoding="utf-8") as index:
         files = {row["site"]: row["file"] for row in csv.DictReader(index)}
     assert list(files.values()) == ["1-1.txt", "up.txt", "Étang.txt", "étang-2.txt", "NUL_.txt", ""]

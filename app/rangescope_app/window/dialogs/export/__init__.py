@@ -1,1 +1,1 @@
-"""The export dialog: a form that builds a command line."""
+"""The export dialog: a form that builds a job."""

@@ -1,8 +1,10 @@
-"""The dialog itself. The worker runs the command that it shows: first dry, for size, time and any objection."""
+"""The dialog itself. It shows its job as a command. The worker runs the job: first dry, for size, time and errors."""
 
 import os
 import shlex
 import subprocess
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import platformdirs
@@ -26,18 +28,21 @@ from PySide6.QtWidgets import (
 )
 
 from rangescope.errors import InputError, RangescopeError
-from rangescope.exports.job import Report
+from rangescope.exports.base import Report
 from rangescope.files import safe_name
-from rangescope.models.registry.catalogue import STARTER
-from rangescope_app.window.dialogs.export.fields import absolute, browse_button
-from rangescope_app.window.dialogs.export.outputs import OUTPUTS, Form, Output
+from rangescope.jobs.base import ExportJob, ModelChoice
+from rangescope.options import options_of
+from rangescope_app.command_line import COMMANDS, arguments_of
+from rangescope_app.window.dialogs.export.fields import browse_button
+from rangescope_app.window.dialogs.export.form import Form
+from rangescope_app.window.dialogs.export.outputs import OUTPUTS, Output
+from rangescope_app.window.dialogs.export.parsing import absolute
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.session import Session
 from rangescope_app.window.widgets import label, row
-from rangescope_app.worker.messages import RunCommand
+from rangescope_app.worker.messages import Failure, RunJob
 
 _TYPING_MS = 250
-_STEMS = {"list": "species_list", "site-lists": "species-lists", "annotate": "checked-results"}
 
 
 class ExportDialog(QDialog):
@@ -47,19 +52,29 @@ class ExportDialog(QDialog):
         """It opens on the output with this `title`, and starts from what is mapped now."""
         super().__init__(parent)
         assert session.main.ref
-        self._model, self.trial, self.job, self.form = session.main.ref, trial, job, Form(session)
+        self._model = session.main.ref
+        self.trial = trial
+        self.job = job
+        self.form = Form(session)
         chosen = session.main.chosen
         self._stem = safe_name(chosen.common_name.lower() if chosen else "rangescope")
-        self.outputs, self.path, self.format = QListWidget(), QLineEdit(), QComboBox()
+        self._problem: Failure | None = None  # why the form makes no job
+
+        self.outputs = QListWidget()
         self.outputs.addItems([output.title for output in OUTPUTS])
+        self._heading = label(size=18, bold=True)
+        self._explanation = label(muted=True, wrap=True)
+        self._settings = QWidget()
+        self._rows = QFormLayout()
+        self.path = QLineEdit()
+        self.format = QComboBox()
         self.overwrite = QCheckBox("Replace what already has this name")
-        self._heading, self._explanation = label(size=18, bold=True), label(muted=True, wrap=True)
-        self.summary, self.command = QPlainTextEdit(readOnly=True), QPlainTextEdit(readOnly=True)
+        self.summary = QPlainTextEdit(readOnly=True)
         self.progress = QProgressBar()
+        self.command = QPlainTextEdit(readOnly=True)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.copy = self.buttons.addButton("Copy the command", QDialogButtonBox.ButtonRole.ResetRole)
         self.start = self.buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
-        self._rows, self._settings, self._problem = QFormLayout(), QWidget(), ""
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._lay_out()
         self._connect()
@@ -101,7 +116,8 @@ class ExportDialog(QDialog):
         self.command.setTabChangesFocus(True)
         self.copy.setAutoDefault(False)
         self.start.setDefault(True)
-        right, whole = QVBoxLayout(), QHBoxLayout(self)
+        right = QVBoxLayout()
+        whole = QHBoxLayout(self)
         for part in (self._heading, self._explanation, self._settings):
             right.addWidget(part)
         right.addWidget(self.summary, 1)
@@ -129,14 +145,18 @@ class ExportDialog(QDialog):
         self.job.changed.connect(self._refresh)
 
     def _on_output(self) -> None:
-        output, documents = self.output, platformdirs.user_documents_path()
+        output = self.output
         self._heading.setText(output.title)
         self._explanation.setText(output.explanation)
         self.format.clear()
         self.format.addItems(output.suffixes)
         self.format.setVisible(len(output.suffixes) > 1)
-        folder = self._target.parent if self.path.text() else documents if documents.is_dir() else Path.home()
-        self.path.setText(str(folder / f"{_STEMS.get(output.command, self._stem)}{self.format.currentText()}"))
+        helps = {declared.name: declared.help for declared in options_of(output.job)}
+        for name in output.fields:
+            field = self.form.fields[name]
+            field.box.setToolTip(helps[field.options[0]])
+        folder = self._target.parent if self.path.text() else _first_folder()
+        self.path.setText(str(folder / f"{output.stem or self._stem}{self.format.currentText()}"))
         self._on_edit()
 
     def _on_format(self, suffix: str) -> None:
@@ -158,13 +178,20 @@ class ExportDialog(QDialog):
     def _target(self) -> Path:
         return Path(absolute(self.path.text().strip()))
 
-    def _arguments(self) -> tuple[str, ...]:
+    def _form_job(self) -> ExportJob:
         if not self.path.text().strip():
             raise InputError("Give a name to save it as.")
-        model = [] if self._model.source == STARTER else ["--model", self._model.source]
-        extras = [*["--format", "birdnet", "--show-unjudged"] * (self.output.command == "list"), *model]
-        saving = ["--out", str(self._target), *["--overwrite"] * self.overwrite.isChecked()]
-        return *self.form.arguments(self.output), *extras, *saving
+        return self.form.job(self.output, str(self._target), self.overwrite.isChecked())
+
+    def _command_for(self, job: ExportJob) -> str:
+        model = ModelChoice(
+            model=self._model.source,
+            local_habitat=self._model.local_habitat,
+            elevation=self._model.elevation,
+            land_cover=self._model.land_cover,
+        )
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return join(["rangescope", COMMANDS[type(job)], *arguments_of(job), *arguments_of(model)])
 
     def _on_edit(self) -> None:
         shown = self.form.shown(self.output)
@@ -173,41 +200,57 @@ class ExportDialog(QDialog):
         self.job.ask(None)
         self.trial.ask(None)
         try:
-            join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-            self.command.setPlainText(join(["rangescope", *self._arguments()]))
-            self._problem = ""
+            self.command.setPlainText(self._command_for(self._form_job()))
+            self._problem = None
             self._pause.start()
         except RangescopeError as error:
             self.command.clear()
-            self._problem = str(error)
+            self._problem = Failure(str(error), options=error.options)
             self._pause.stop()
         self._refresh()
 
     def _try(self) -> None:
-        self.trial.ask(RunCommand(self._model, (*self._arguments(), "--dry-run")))
+        self.trial.ask(RunJob(self._model, replace(self._form_job(), dry_run=True)))
 
     def _export(self) -> None:
         self._pause.stop()
         self.trial.ask(None)
         self.job.ask(None)
-        self.job.ask(RunCommand(self._model, self._arguments()))
+        self.job.ask(RunJob(self._model, self._form_job()))
         self._refresh()
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self.command.toPlainText())
 
     def _refresh(self) -> None:
-        busy, latest = self.job.busy, self.job if self.job.request else self.trial
-        if latest.failure or self._problem:
-            message = latest.failure.message if latest.failure else self._problem
-            self.summary.setPlainText(message.replace("replace it with --overwrite", "agree to replace it"))
-        else:
-            waiting = "Exporting…" if busy else "Working out its size and time…"
-            self.summary.setPlainText(str(latest.result) if isinstance(latest.result, Report) else waiting)
+        busy = self.job.busy
+        is_written = isinstance(self.job.result, Report)
+        self.summary.setPlainText(self._summary_text())
         self.progress.setVisible(busy)
         self.progress.setValue(round(100 * self.job.result) if isinstance(self.job.result, float | int) else 0)
         self.buttons.button(QDialogButtonBox.StandardButton.Close).setText("Cancel" if busy else "Close")
-        self.start.setEnabled(not (busy or self._problem or self.trial.failure or isinstance(self.job.result, Report)))
+        self.start.setEnabled(not (busy or is_written or self._problem or self.trial.failure))
         self.copy.setEnabled(not self._problem)
         for widget in (self.outputs, self._settings):
             widget.setEnabled(not busy)
+
+    def _summary_text(self) -> str:
+        latest = self.job if self.job.request else self.trial
+        if failure := latest.failure or self._problem:
+            return f"{failure.message} {self._hint(failure.options)}".strip()
+        if isinstance(latest.result, Report):
+            return str(latest.result)
+        return "Exporting…" if self.job.busy else "Working out its size and time…"
+
+    def _hint(self, options: Sequence[str]) -> str:
+        """Names the parts of the form that set these options."""
+        fields = [self.form.fields[name] for name in self.form.shown(self.output)]
+        names = [field.name for field in fields if set(field.options) & set(options)]
+        if "overwrite" in options:
+            names.append(self.overwrite.text())
+        return f"See {' and '.join(f'“{name}”' for name in names)}." if names else ""
+
+
+def _first_folder() -> Path:
+    documents = platformdirs.user_documents_path()
+    return documents if documents.is_dir() else Path.home()

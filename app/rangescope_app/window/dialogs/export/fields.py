@@ -1,56 +1,60 @@
-"""The rows of the export form. Each turns what it holds into arguments of a command."""
+"""The rows of the export form. Each turns what it holds into values of a job's options."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QWidget
 
+from rangescope.errors import InputError
 from rangescope_app.window.widgets import row
 
-Arguments = list[str]
-Reader = Callable[[str], Arguments]
+Values = dict[str, Any]  # by the options' names
+Reader = Callable[[str], Values]
 
 
 class Field(QObject):
-    """A line to type in, or a list to choose from, or both. An empty one gives no arguments.
-
-    `choices` maps what is shown to its arguments; `read` takes any other text.
-    """
+    """A line to type in, or a list to choose from, or both. An empty one leaves its options at their defaults."""
 
     changed = Signal()
 
     def __init__(
         self,
         title: str,
-        read: Reader | None = None,
-        text: str = "",
+        options: tuple[str, ...],
         *,
-        choices: Mapping[str, Arguments] | None = None,
+        read: Reader | None = None,
+        choices: Mapping[str, Values] | None = None,
+        text: str = "",
         hint: str = "",
         files: str = "",
     ) -> None:
-        """With a filter for `files`, it has a button to browse for one."""
+        """It sets these `options`. `choices` are keyed by what is shown, and `read` takes any other text.
+
+        With a filter for `files`, it has a button to browse for one.
+        """
         super().__init__()
-        self.title, self._read, self._choices, self._files = title, read, dict(choices or {}), files
-        self.box: QComboBox | QLineEdit = QComboBox(editable=read is not None) if choices else QLineEdit()
-        self.box.setAccessibleName(title.replace("&", ""))
-        if isinstance(self.box, QComboBox):
-            self.box.addItems(list(self._choices))
-            self.box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-            self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            self.box.currentTextChanged.connect(self.changed)
-        else:
-            self.box.textChanged.connect(self.changed)
+        self.title = title
+        self.options = options
+        self._read = read
+        self._choices = dict(choices or {})
+        self._files = files
+        self.box = self._combo_box() if choices else self._line_edit()
+        self.box.setAccessibleName(self.name)
         self.line = self.box.lineEdit() if isinstance(self.box, QComboBox) else self.box
         if self.line:
             self.line.setPlaceholderText(hint)
-        self.box.setToolTip(hint)
-        self.widget: QWidget = row((self.box, 1), browse_button(self._browse)) if files else self.box
-        self.widget.setFocusProxy(self.box if files else None)  # type: ignore[arg-type]
+        self.widget: QWidget = self.box
+        if files:
+            self.widget = row((self.box, 1), browse_button(self._browse))
+            self.widget.setFocusProxy(self.box)
         if text:
             self.text = text
+
+    @property
+    def name(self) -> str:
+        """Its title, without the mark of its shortcut."""
+        return self.title.replace("&", "")
 
     @property
     def text(self) -> str:
@@ -58,16 +62,47 @@ class Field(QObject):
 
     @text.setter
     def text(self, text: str) -> None:
-        (self.box.setCurrentText if isinstance(self.box, QComboBox) else self.box.setText)(text)
+        if isinstance(self.box, QComboBox):
+            self.box.setCurrentText(text)
+        else:
+            self.box.setText(text)
 
-    def arguments(self) -> Arguments:
+    def values(self) -> Values:
         if self.text in self._choices:
             return self._choices[self.text]
-        return self._read(self.text) if self._read and self.text else []
+        if not (self._read and self.text):
+            return {}
+        try:
+            return self._read(self.text)
+        except InputError as error:
+            raise InputError(str(error), options=self.options) from None
+
+    def _combo_box(self) -> QComboBox:
+        box = QComboBox(editable=self._read is not None)
+        box.addItems(list(self._choices))
+        box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.currentTextChanged.connect(self.changed)
+        return box
+
+    def _line_edit(self) -> QLineEdit:
+        line = QLineEdit()
+        line.textChanged.connect(self.changed)
+        return line
 
     def _browse(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self.box, self.box.accessibleName(), "", self._files)
+        path, _ = QFileDialog.getOpenFileName(self.box, self.name, "", self._files)
         self.text = path or self.text
+
+
+def typed(title: str, option: str, parse: Callable[[str], Any] = str, **details: Any) -> Field:
+    """A field for one option, whose value is what `parse` makes of the text. `details` go to `Field`."""
+    return Field(title, (option,), read=lambda text: {option: parse(text)}, **details)
+
+
+def choices_of(option: str, titles: Mapping[Any, str]) -> dict[str, Values]:
+    """A field's choices, from the title of each value of one option."""
+    return {title: {option: value} for value, title in titles.items()}
 
 
 def browse_button(browse: Callable[[], None]) -> QPushButton:
@@ -75,39 +110,3 @@ def browse_button(browse: Callable[[], None]) -> QPushButton:
     button.setAutoDefault(False)
     button.clicked.connect(browse)
     return button
-
-
-def option(name: str, default: str | None = None) -> Reader:
-    return lambda text: [] if text == default else [name, text]
-
-
-def number(name: str, default: str | None = None) -> Reader:
-    return lambda text: option(name, default)(text.replace(",", "."))
-
-
-def path_or_text(name: str) -> Reader:
-    return lambda text: [name, absolute(text) if text.startswith("~") else text]
-
-
-def names(name: str) -> Reader:
-    """A file of names, or names with commas or semicolons between them."""
-
-    def read(text: str) -> Arguments:
-        listed = [absolute(text)] if text.lower().endswith(".txt") else re.split(r"\s*[,;]\s*", text)
-        return [argument for one in listed if one for argument in (name, one)]
-
-    return read
-
-
-def absolute(text: str) -> str:
-    """A name without a folder is in the user's own, since a window has no working folder that users know of."""
-    return str(Path.home() / re.sub(r"^~[/\\]?", "", text))
-
-
-def choices_of(name: str, titles: Mapping[str, str], default: str) -> dict[str, Arguments]:
-    """From each value's title."""
-    return {title: option(name, default)(value) for value, title in titles.items()}
-
-
-def figures(values: Sequence[float]) -> Arguments:
-    return [f"{round(value, 4) + 0.0:.10g}" for value in values]

@@ -1,0 +1,65 @@
+"""The commands that run an export job. Their options are the jobs' own, and their docstrings are their help."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from rangescope.jobs.base import ExportJob, ModelChoice
+from rangescope.jobs.birdnet import AnnotationJob, SiteListsJob
+from rangescope.jobs.listing import ListJob
+from rangescope.jobs.maps import AtlasJob, FigureJob, GisJob, StatisticsJob
+from rangescope_app.cli.terminal import say, shown_progress
+
+
+def list_species(job: ListJob, choice: ModelChoice) -> None:
+    """Print the species expected at a place or in an area, highest value first."""
+    if job.path is not None:
+        _run(job, choice)
+        return
+    listing = job.listing(choice.open())
+    typer.echo(listing.text, nl=False)
+    for note in listing.notes:
+        say(note)
+
+
+def export(job: GisJob, choice: ModelChoice) -> None:
+    """Write a range, or another layer, as GeoTIFFs or as polygons."""
+    _run(job, choice)
+
+
+def statistics(job: StatisticsJob, choice: ModelChoice) -> None:
+    """Write a table of means, extremes and occupied areas by region."""
+    _run(job, choice)
+
+
+def figure(job: FigureJob, choice: ModelChoice) -> None:
+    """Draw maps with title, legend and credit, or a film of the year."""
+    _run(job, choice)
+
+
+def atlas(job: AtlasJob, choice: ModelChoice) -> None:
+    """Write many species by 48 weeks as a Zarr store. Run it again to resume."""
+    if job.scheduler:  # the device is the workers', and this computer may have none like it
+        job = replace(job, worker_device=choice.device)
+        choice = replace(choice, device="cpu")
+    _run(job, choice)
+
+
+def site_lists(job: SiteListsJob, choice: ModelChoice) -> None:
+    """Write a BirdNET species list for each recorder site in a table."""
+    _run(job, choice)
+
+
+def annotate(job: AnnotationJob, choice: ModelChoice) -> None:
+    """Mark each of BirdNET's detections as expected, unlikely or not in model.
+
+    A place or time given here is for every row. Otherwise they come from columns or from the recordings' names.
+    """
+    _run(job, choice)
+
+
+def _run(job: ExportJob, choice: ModelChoice) -> None:
+    with shown_progress(Path(job.path).name) as progress:
+        report = job.run(choice.open(), progress)
+    say(report)

@@ -1,0 +1,59 @@
+"""How jobs and their options are spelled as commands: for the command line to read, and for the window to show."""
+
+from typing import Any
+
+from rangescope.jobs.base import ExportJob
+from rangescope.jobs.birdnet import AnnotationJob, SiteListsJob
+from rangescope.jobs.listing import ListJob
+from rangescope.jobs.maps import AtlasJob, FigureJob, GisJob, StatisticsJob
+from rangescope.options import Option, options_of, values_of
+
+COMMANDS: dict[type[ExportJob], str] = {
+    ListJob: "list",
+    GisJob: "export",
+    StatisticsJob: "statistics",
+    FigureJob: "figure",
+    AtlasJob: "atlas",
+    SiteListsJob: "site-lists",
+    AnnotationJob: "annotate",
+}
+
+# The flags that differ from the library's names. A flag that is repeated takes one thing each time.
+_FLAGS = {"path": "--out", "teachers": "--teacher", "teacher_weights": "--teacher-weight", "baselines": "--baseline"}
+
+
+def flag_of(name: str) -> str:
+    return _FLAGS.get(name) or "--" + name.replace("_", "-")
+
+
+def negated(flag: str) -> str:
+    return f"--no-{flag.removeprefix('--')}"
+
+
+def arguments_of(chosen: Any) -> list[str]:
+    """The arguments that give a job, or a choice of model, the options that it has. Defaults are left out."""
+    values = values_of(chosen)
+    # What is read comes first, and what is written last.
+    ordered = sorted(options_of(chosen), key=lambda one: (not one.positional, one.name in ("path", "overwrite")))
+    arguments = []
+    for declared in ordered:
+        if values[declared.name] != declared.default:
+            arguments += _arguments_for(declared, values[declared.name])
+    return arguments
+
+
+def _arguments_for(declared: Option, value: Any) -> list[str]:
+    flag = flag_of(declared.name)
+    if declared.positional:
+        return [_text(value)]
+    if isinstance(value, bool):
+        return [flag if value else negated(flag)]
+    if isinstance(value, list):
+        return [argument for entry in value for argument in (flag, _text(entry))]
+    if isinstance(value, tuple):
+        return [flag, *map(_text, value)]
+    return [flag, _text(value)]
+
+
+def _text(value: object) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

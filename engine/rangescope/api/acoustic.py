@@ -1,0 +1,129 @@
+"""The methods of `RangeModel` for acoustic monitoring."""
+
+from typing import TYPE_CHECKING
+
+from rangescope.api.docstrings import with_options
+from rangescope.errors import InputError
+from rangescope.exports.base import Progress, Report, no_progress
+from rangescope.exports.birdnet.earshot import class_list
+from rangescope.exports.birdnet.lists import ClassList, ListRules, Unjudged
+from rangescope.files import AnyPath
+from rangescope.jobs.birdnet import AnnotationJob, SiteListsJob
+from rangescope.layers.answers import Answer, AreaAnswer
+from rangescope.name_lists import Names
+from rangescope.weeks import YEAR, When
+
+if TYPE_CHECKING:
+    from rangescope.api.model import RangeModel
+
+
+@with_options(SiteListsJob)
+def species_list(
+    self: "RangeModel",
+    answer: Answer | AreaAnswer,
+    when: When = YEAR,
+    *,
+    threshold: float | None = None,
+    classifier: AnyPath = ListRules.classifier,
+    include: Names | None = None,
+    exclude: Names | None = None,
+    unjudged: Unjudged = ListRules.unjudged,
+) -> ClassList:
+    """The classes that a classifier should listen for. With local habitat, it takes the best habitat within earshot.
+
+    Args:
+        answer: The place, from `at`, or the area, from `within`. A class is listed if it is expected anywhere in it.
+        when: The weeks or dates. A class is listed if it reaches the threshold in any of them.
+        {options}
+
+    Returns:
+        The labels, which `save` writes as a species_list.txt.
+
+    Raises:
+        InputError: An argument is not valid, or the list would be empty.
+        NotCoveredError: The model does not cover the place or the time.
+    """
+    rules = ListRules(classifier=classifier, include=include, exclude=exclude, unjudged=unjudged)
+    highest = answer.highest if isinstance(answer, AreaAnswer) else answer
+    if highest.footprints is None:
+        raise InputError("That answer is of no place. Give one that came from `at` or `within`.")
+    return class_list(self._model, highest.footprints, when, rules, threshold)
+
+
+@with_options(SiteListsJob)
+def export_site_lists(
+    self: "RangeModel",
+    folder: AnyPath,
+    sites: AnyPath,
+    *,
+    threshold: float | None = None,
+    classifier: AnyPath = ListRules.classifier,
+    include: Names | None = None,
+    exclude: Names | None = None,
+    unjudged: Unjudged = ListRules.unjudged,
+    overwrite: bool = False,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+) -> Report:
+    """Write a species list for each row of a table of sites and dates.
+
+    Args:
+        folder: The folder to create.
+        {options}
+        progress: Is called with the share done, and may raise to cancel.
+
+    Returns:
+        What was written. Its notes name the sites that got no list.
+
+    Raises:
+        InputError: An argument or a row is not valid, or every list would be empty.
+        OutputError: The folder holds other files, or cannot be written.
+    """
+    rules = ListRules(classifier=classifier, include=include, exclude=exclude, unjudged=unjudged)
+    job = SiteListsJob(path=folder, sites=sites, threshold=threshold, rules=rules, overwrite=overwrite, dry_run=dry_run)
+    return job.run(self._model, progress)
+
+
+@with_options(AnnotationJob)
+def annotate(
+    self: "RangeModel",
+    results: AnyPath,
+    path: AnyPath,
+    *,
+    lat: float | None = None,
+    lon: float | None = None,
+    when: When | None = None,
+    sites: AnyPath | None = None,
+    threshold: float | None = None,
+    overwrite: bool = False,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+) -> Report:
+    """Copy BirdNET's results, with a `range_score` and a `range_status` added to each detection.
+
+    A place or time that is given here is for every row. Otherwise they come from columns or the recordings' names.
+
+    Args:
+        {options}
+        when: The weeks or dates of the recordings.
+        progress: Is called with the share done, and may raise to cancel.
+
+    Returns:
+        What was written. Its notes say where the places and dates came from.
+
+    Raises:
+        InputError: An argument or a row is not valid, or nothing says where a recording was made.
+        OutputError: The copy exists, or cannot be written.
+    """
+    job = AnnotationJob(
+        results=results,
+        path=path,
+        lat=lat,
+        lon=lon,
+        week=when,
+        sites=sites,
+        threshold=threshold,
+        overwrite=overwrite,
+        dry_run=dry_run,
+    )
+    return job.run(self._model, progress)

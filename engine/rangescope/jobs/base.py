@@ -1,0 +1,92 @@
+"""The options that several jobs share: which model to open, and where to write."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from rangescope.exports.base import Export, Progress, Report, no_progress
+from rangescope.files import AnyPath, checked_suffix
+from rangescope.models.geomodel.config import Film
+from rangescope.models.registry.catalogue import STARTER
+from rangescope.options import check_options, option
+
+if TYPE_CHECKING:
+    from rangescope.models.model import Model
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def device_option() -> Any:
+    return option("auto", "Where the model runs. With auto, it uses a GPU if there is one.", typed_as=Device)
+
+
+def inputs_option() -> Any:
+    return option(None, "The .toml file that names a MiTREE's rasters and ecoregions.", typed_as=Path | None)
+
+
+def overwrite_option() -> Any:
+    return option(False, "Replace the output if it exists.")
+
+
+def threshold_option() -> Any:
+    text = "The value from which a species counts as expected. By default, the model's own."
+    return option(None, text, limits=(0, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelChoice:
+    model: AnyPath = option(STARTER, "A model's name, or a .safetensors, .onnx or .pt file.", typed_as=str)
+    local_habitat: bool | None = option(
+        None,
+        "Sharpen a geomodel with measured elevation, land cover and water. "
+        "By default it is on for the starter, and off for other models.",
+    )
+    elevation: AnyPath | None = option(
+        None, "A finer raster of elevation in metres, for local habitat in your region.", typed_as=Path | None
+    )
+    land_cover: AnyPath | None = option(
+        None, "A finer raster of land cover, for local habitat in your region.", typed_as=Path | None
+    )
+    inputs: AnyPath | None = inputs_option()
+    device: str = device_option()
+    film: Film | None = None
+
+    def open(self) -> "Model":
+        from rangescope.models.opening import open_model
+
+        return open_model(
+            self.model,
+            self.device,
+            self.film,
+            self.inputs,
+            local_habitat=self.local_habitat,
+            elevation=self.elevation,
+            land_cover=self.land_cover,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportJob(ABC):
+    """A job that writes what a model says to a file. It refuses what it can as it is built, before a model opens."""
+
+    suffixes: ClassVar[tuple[str, ...]] = ()  # those that its file may have; none for any
+
+    path: Any  # each job declares it again, to say what it writes
+    overwrite: bool = overwrite_option()
+    dry_run: bool = option(False, "Check the request and estimate its size and time, but write nothing.")
+
+    def __post_init__(self) -> None:
+        check_options(self)
+        if self.suffixes:
+            checked_suffix(self.path, self.suffixes, "the output")
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path).suffix.lower()
+
+    def run(self, model: "Model", progress: Progress = no_progress) -> Report:
+        return self.export(model).run(progress, self.dry_run)
+
+    @abstractmethod
+    def export(self, model: "Model") -> Export: ...

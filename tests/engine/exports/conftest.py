@@ -1,0 +1,13 @@
+import pytest
+
+from rangescope import RangeModel
+from rangescope.models.model import Model
+
+
+@pytest.fixture(scope="session")
+def network(starter_model):
+    """The starter without local habitat or range limits, so that a cell of any size has the value at its centre."""
+    info = starter_model.info
+    return RangeModel(
+        Model.of(starter_model.evaluator, info.card, info.species, info.features, threshold=info.threshold)
+    )
