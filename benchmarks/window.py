@@ -39,8 +39,11 @@ class Stopwatch:
     def __init__(self, window):
         from PySide6.QtCore import Qt, QTimer
 
-        self.window, self.samples, self.paints = window, defaultdict(list), []
-        self._beat, self._stall = time.perf_counter(), 0.0
+        self.window = window
+        self.samples = defaultdict(list)
+        self.paints = []  # the time, frame and viewport of each
+        self._beat = time.perf_counter()
+        self._stall = 0.0
         self._timer = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._on_beat)
         self._timer.start()
@@ -60,14 +63,16 @@ class Stopwatch:
 
     def shows(self, *, ready=False):
         """Whether a picture of the present view and subject has been painted."""
-        session, maps = self.window.session, self.window.maps
+        session = self.window.session
+        maps = self.window.maps
         frame = self.paints[-1][1] if self.paints else None
         cells = [session.viewport.lattice(cell) for cell in ((2, 4) if ready else (2, 4, 8))]
         return frame and frame.lattice in cells and self.paints[-1][2] == session.viewport and maps.main.scene.frames
 
     def _on_beat(self):
         now = time.perf_counter()
-        self._stall, self._beat = max(self._stall, now - self._beat), now
+        self._stall = max(self._stall, now - self._beat)
+        self._beat = now
 
     def _on_paint(self):
         maps = self.window.maps
@@ -77,7 +82,8 @@ class Stopwatch:
 def launching(window, _):
     from tests.support.waiting import wait_until
 
-    watch, began = Stopwatch(window), float(os.environ["LAUNCHED_AT"])
+    watch = Stopwatch(window)
+    began = float(os.environ["LAUNCHED_AT"])
 
     def note(name):
         watch.samples[name].append(1000 * (time.time() - began))
@@ -103,8 +109,12 @@ def exploring(window, _):
 
     from rangescope.geo.viewport import Camera
 
-    session, view, watch, chance = window.session, window.maps.main, Stopwatch(window), random.Random(0)
-    table, slider = window.sidebar.ranking, window.time.slider
+    session = window.session
+    view = window.maps.main
+    table = window.sidebar.ranking
+    slider = window.time.slider
+    watch = Stopwatch(window)
+    chance = random.Random(0)
 
     def click():
         lat, lon = chance.choice([(40, -95), (-10, -55), (50, 20), (0, 25), (30, 105), (-25, 135)])
@@ -153,6 +163,16 @@ def exploring(window, _):
     frame_times("A frame, playing at 60 weeks a second", 240)
     watch.time("scrubbing", scrub, lambda: True)
     frame_times("A frame, scrubbing as fast as it goes", 180)
+    session.store.update(camera=Camera(lat=9.9, lon=-84.2, zoom=110, meridian=-84.2), place=(10.33, -84.79))
+    wait_until(lambda: window.finished_drawing)
+    for _ in range(PLACES):
+        watch.time("Another species, zoomed in on Costa Rica", pick_species, lambda: watch.shows(ready=True))
+    session.store.update(tab="habitat")
+    wait_until(lambda: window.finished_drawing)
+    watch.time("playing", lambda: QTest.mouseClick(window.time.play, LEFT), lambda: len(watch.paints) > 240)
+    frame_times("A frame, playing there beside the Habitat tab", 240)
+    window.playback.set_playing(False)
+    session.store.update(tab="ranking", species="Hirundo rustica")
     del watch.samples["playing"], watch.samples["scrubbing"]
     for projection in ("equal-earth", "mercator", "globe"):
         session.store.update(camera=Camera(projection, 45, 10, 0, 10))
@@ -169,13 +189,14 @@ def switching_to_mitree(window, _):
 
     from rangescope.geo.viewport import Camera
 
-    session, watch = window.session, Stopwatch(window)
+    session = window.session
+    watch = Stopwatch(window)
     session.store.update(camera=Camera(lat=39, lon=-96, zoom=80, meridian=-96))
     wait_until(lambda: session.picture_ready)
     watch.time(
         "MiTREE: a first map of the USA",
         lambda: window.opener.open("mitree"),
-        lambda: session.periods.season and watch.shows(),
+        lambda: not session.periods.weekly and watch.shows(),
     )
     wait_until(lambda: window.finished_drawing)
     for species in list(session.main.info.species)[:400:50]:

@@ -18,7 +18,9 @@ class User:
     """Real events on a real window."""
 
     def __init__(self, qtbot, window):
-        self.qtbot, self.window, self.session = qtbot, window, window.session
+        self.qtbot = qtbot
+        self.window = window
+        self.session = window.session
         self.map = window.maps.main
 
     @property
@@ -30,7 +32,9 @@ class User:
 
     def wait_for_map(self):
         def painted(view):
-            return view.isHidden() or (view.frame and view.frame.week == self.session.week and view.scene.frames)
+            return view.isHidden() or (
+                view.frame and view.scene.frames and view.frame.week in (self.session.week, None)
+            )
 
         self.wait(lambda: self.session.picture_ready and not self.window.maps.basemaps.busy)
         self.window.maps.repaint()

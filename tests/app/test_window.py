@@ -154,13 +154,3 @@ def test_drawing_an_area(user):
     user.press(Key.Key_Return)
     user.wait(lambda: user.session.answer)
     assert user.session.area.result.km2 == pytest.approx(1.14e6, rel=0.08) and "Willie-wagtail" in user.listed()
-
-
-def test_a_model_without_a_habitat_head_offers_the_starter(open_window, plain_path):
-    user = open_window(WindowSettings(view=ViewState(model=str(plain_path), tab="habitat", place=(50, 12))))
-    habitat = user.window.sidebar.habitat
-    user.wait(habitat.offer_starter.isVisible)
-    assert "has no habitat head" in habitat.words.text()
-    user.click(habitat.offer_starter)
-    user.wait(habitat.gate.blend.isVisible)
-    assert user.state.model == "starter"

@@ -1,118 +1,163 @@
-"""Random actions on the real window, and a check of what it then shows against the library."""
+"""Random actions on the real window, and a check of what it then shows against the engine."""
 
 import multiprocessing
 import random
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from tests.support.waiting import LEFT, NONE, pump, wait_until
 
-from rangescope.layers.catalogue import Layer, layer_kinds
+from rangescope.geo.footprints import Footprints
+from rangescope.geo.sphere import EARTH_RADIUS_KM
+from rangescope.layers.catalogue import Layer
 from rangescope_app.worker.messages import AreaRef
 
-SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+CONTROL = Qt.KeyboardModifier.ControlModifier
+_PLAIN_KEYS = ("Space", "Left", "Right", "Plus", "Minus", "Return", *"0RCEMGHLSOY")
 _KEYS = [
-    (getattr(Qt.Key, f"Key_{name}"), NONE)
-    for name in ("Space", "Left", "Right", "Plus", "Minus", "Return", *"0RCEMGLSOY")
+    *((getattr(Qt.Key, f"Key_{name}"), NONE) for name in _PLAIN_KEYS),
+    *((getattr(Qt.Key, f"Key_{name}"), CONTROL) for name in "123DK"),
+    (Qt.Key.Key_Up, SHIFT),
+    (Qt.Key.Key_Right, SHIFT),
 ]
-_KEYS += [(Qt.Key.Key_Up, SHIFT), (Qt.Key.Key_Right, SHIFT), *((getattr(Qt.Key, f"Key_{n}"), CONTROL) for n in "123DK")]
 _SEARCHES = ("swallow", "godwit", "sooty shear", "blackbrd", "Dodo", "emu", "zzzz", "")
 _PLACES = ("Fiji", "Tromso", "Chile", "-89, 0", "0, 180", "Luxembourg", "140, 2")
+_CELLS_CHECKED = 12
 
 
-@cache
-def _opened(source):
+@lru_cache(4)
+def _opened(source, local_habitat):
     from rangescope.models.opening import open_model
 
-    return open_model(source)
+    return open_model(source, local_habitat=local_habitat)
 
 
-def _layer_values(source, name, species, threshold, lat, lon, week):
-    from rangescope.layers.readout import point_values
+def _layer_values(model_choice, name, species, threshold, footprints, week):
+    from rangescope.layers.readout import footprint_values
     from rangescope.layers.selection import Selection
 
-    model = _opened(source)
-    return point_values(
-        model, Selection.single(model.info, Layer.of(model.info, name, species, threshold), [week]), lat, lon
-    )[0, 0]
+    model = _opened(*model_choice)
+    layer = Layer.of(model.info, name, species, threshold)
+    return footprint_values(model, Selection.single(model.info, layer, [week]), footprints)[0, 0]
 
 
-def _year_at(source, lat, lon):
-    return _opened(source).evaluator.read(_opened(source).year_latents(lat, lon)).cpu().numpy()
+def _year_at(model_choice, lat, lon):
+    from rangescope.layers.points import answer_at
+
+    return answer_at(_opened(*model_choice), lat, lon).values
+
+
+def _footprints(lattice, cells):
+    lats, lons, _ = lattice.centres()
+    lat = lats.ravel()[cells]
+    side_km = lattice.step * EARTH_RADIUS_KM
+    if lattice.projection.name == "mercator":
+        side_km = side_km * np.cos(np.radians(lat))
+    return Footprints.at(lat, lons.ravel()[cells], side_km)
 
 
 class Monkey:
     def __init__(self, window, seed, models):
-        self.window, self.session, self.random, self.models = window, window.session, random.Random(seed), models
+        self.window = window
+        self.session = window.session
+        self.random = random.Random(seed)
+        self.models = models
 
     def __enter__(self):
         # The answers come from another process, so that the window's memory can be measured alone.
-        self._library = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self._engine = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         return self
 
     def __exit__(self, *_):
-        self._library.shutdown()
+        self._engine.shutdown()
 
     def act(self, count):
-        actions = [self._key] * 4 + [self._click, self._pick_row, self._setting] * 2
-        actions += [self._drag, self._zoom, self._scrub, self._search, self._rare]
-        for _ in range(count):
-            self.random.choice(actions)()
+        weights = {
+            self._key: 4,
+            self._click: 2,
+            self._pick_row: 2,
+            self._setting: 2,
+            self._drag: 1,
+            self._zoom: 1,
+            self._scrub: 1,
+            self._search: 1,
+            self._rare: 1,
+        }
+        for action in self.random.choices(list(weights), list(weights.values()), k=count):
+            action()
             pump(self.random.choice((0, 0, 5, 20, 60, 250)))
 
     def staleness(self):
         """Once at rest: what is wrong with the maps or the list, or None."""
-        window, session = self.window, self.session
+        window = self.window
+        session = self.session
         window.playback.set_playing(False)
-        waiting = session.place, session.area, session.in_area, *(side.range_core for side in session.sides)
-        wait_until(lambda: session.picture_ready and window.sidebar.settled and not window.maps.basemaps.busy
-                   and not any(query.busy for query in waiting))  # fmt: skip
+        wait_until(self._is_at_rest)
         window.maps.repaint()
         if window.banner.problem:
-            return f"an error: {window.banner.message.text()}"
+            return f"an error: {window.banner.problem}"
         if window.maps.basemaps.latest.spec.viewport != session.viewport:
             return "the basemap is of another view"
         for view, side in zip(window.maps.views, session.sides, strict=True):
             sides = session.sides if session.shows_difference else [side]
             if view.isVisible() and (fault := self._map_fault(view, sides)):
                 return f"{fault}, in {session.state}"
-        listing, state = window.sidebar.table.rows.listing, session.state
-        if state.place and not state.area:
-            week = None if state.tab == "calendar" else session.week
-            year = self._library.submit(_year_at, state.model, *state.place).result()
-            if np.isnan(year).any():
-                return "a list is shown for a place that is not covered" if listing else None
-            if not np.allclose(listing.values, year[week - 1] if week else year.max(axis=0), atol=1e-3):
-                return "the list is of another place, week or model"
-        return None
+        return self._list_fault()
+
+    def _is_at_rest(self):
+        window = self.window
+        session = self.session
+        queries = [session.place, session.area, session.in_area, *window.opener.trials.values()]
+        queries += [side.range_core for side in session.sides]
+        drawn = session.picture_ready and window.sidebar.settled and not window.maps.basemaps.busy
+        return drawn and not any(query.busy for query in queries)
+
+    def _list_fault(self):
+        state = self.session.state
+        if not state.place or state.area:
+            return None
+        listing = self.window.sidebar.table.rows.listing
+        year = self._engine.submit(_year_at, (state.model, state.local_habitat), *state.place).result()
+        if np.isnan(year).any():
+            return "a list is shown for a place that is not covered" if listing else None
+        week = None if state.tab == "calendar" else self.session.week
+        expected = year[week - 1] if week else year.max(axis=0)
+        return (
+            None if np.allclose(listing.values, expected, atol=1e-3) else "the list is of another place, week or model"
+        )
 
     def _map_fault(self, view, sides):
-        state, frame = self.session.state, view.frame
+        frame = view.frame
         if any(side.problem for side in sides):
             return "a map is shown beside a problem" if frame else None
         if frame is None or frame.lattice not in [self.session.viewport.lattice(cell) for cell in (2, 4)]:
             return "the map is missing or of another view"
-        known = np.flatnonzero(np.isfinite(frame.values[0]))
-        cells = known[np.argsort(np.abs(frame.values[0].ravel()[known]))][:: -(len(known) // 12 + 1)]
+        # Cells from the largest value down to the smallest.
+        drawn = frame.values[0].ravel()
+        known = np.flatnonzero(np.isfinite(drawn))
+        cells = known[np.argsort(-np.abs(drawn[known]))][:: len(known) // _CELLS_CHECKED + 1]
         if not len(cells):
             return None
-        lat, lon = (one.ravel()[cells] for one in frame.lattice.centres()[:2])
-        expected = 0
-        for sign, side in zip((1, -1), sides, strict=False):
-            source, name = (
-                (state.model, state.species)
-                if side is self.session.main
-                else (state.comparison.model, state.comparison.species)
-            )
-            asked = source, state.layer, name, state.threshold, lat, lon, self.session.map_week
-            expected = expected + sign * self._library.submit(_layer_values, *asked).result()
+        first, *second = (self._expected(side, _footprints(frame.lattice, cells)) for side in sides)
+        expected = first - second[0] if second else first
         # Counts and classes can tip over where a value lies at the threshold, or a curve is flat.
-        slack = 0.01 * max(1, np.abs(expected).max(initial=0)) + 3 * (state.layer == "richness" or ":" in state.layer)
-        wrong = np.abs(frame.values[0].ravel()[cells] - expected) > slack
-        return "the map has other values" if wrong.sum() > 4 * (state.layer in ("peak", "seasons")) else None
+        kind = sides[0].subject.layer.kind
+        slack = 0.002 + 0.01 * np.abs(expected).max(initial=0)
+        if kind.group or (kind.quantity.whole and kind.quantity.has_mean):
+            slack += 3
+        wrong = np.count_nonzero(np.abs(drawn[cells] - expected) > slack)
+        return "the map has other values" if wrong > (0 if kind.quantity.has_mean else 4) else None
+
+    def _expected(self, side, footprints):
+        state = self.session.state
+        if side is self.session.second:
+            state = state.but(model=state.comparison.model, species=state.comparison.species)
+        question = state.layer, state.species, state.threshold, footprints, self.session.map_week
+        return self._engine.submit(_layer_values, (state.model, state.local_habitat), *question).result()
 
     def _spot(self, widget):
         return QPoint(self.random.randrange(1, widget.width()), self.random.randrange(1, widget.height()))
@@ -133,19 +178,18 @@ class Monkey:
         QTest.mouseRelease(view, LEFT, NONE, at)
 
     def _zoom(self):
-        self.window.maps.main.zoom(self.random.choice((-24, -4, 4, 12)), self._spot(self.window.maps.main).toPointF())
+        view = self.window.maps.main
+        view.zoom(self.random.choice((-24, -4, 4, 12)), self._spot(view).toPointF())
 
     def _scrub(self):
         QTest.mouseClick(self.window.time.slider, LEFT, NONE, self._spot(self.window.time.slider))
 
     def _search(self):
         top = self.window.top
-        box, texts = self.random.choice(
-            [(top.species, _SEARCHES), (top.other_species, _SEARCHES), (top.place, _PLACES)]
-        )
+        box = self.random.choice([top.species, top.other_species, top.place])
         if box.isVisible():
             box.begin()
-            QTest.keyClicks(box, self.random.choice(texts))
+            QTest.keyClicks(box, self.random.choice(_PLACES if box is top.place else _SEARCHES))
             QTest.keyClick(box, Qt.Key.Key_Return)
 
     def _pick_row(self):
@@ -154,10 +198,9 @@ class Monkey:
             QTest.mouseClick(viewport, LEFT, NONE, self._spot(viewport))
 
     def _setting(self):
-        info = self.session.main.info
         choices = {
-            "layer": ["range"] * 12 + list(layer_kinds(info) if info else []),
-            "threshold": [0, 0.0001, 0.03, 0.03, 0.5, 1],
+            "layer": ["range"] * 20 + list(self.session.main.layer_kinds),
+            "threshold": [None, None, 0, 0.0001, 0.03, 0.5, 1],
             "backdrop": ["plain", "relief", "satellite"],
             "mask": ["auto", "land", "none"],
             "language": ["en", "de", "ja"],
@@ -168,15 +211,20 @@ class Monkey:
         self.session.store.update(**{name: self.random.choice(choices[name])})
 
     def _rare(self):
-        choice, window = self.random.randrange(5), self.window
-        if choice == 0:
-            window.opener.open(self.random.choice(self.models))
-        elif choice == 1:
-            window.resize(self.random.randrange(1100, 1401), self.random.randrange(650, 901))
-        elif choice == 2:
-            corners = tuple((self.random.uniform(-80, 80), self.random.uniform(-180, 180)) for _ in range(4))
-            self.session.store.update(area=AreaRef(corners=corners))
-        elif self.session.state.comparison:
-            menu = window.commands.menus[self.random.choice(("comparison", "other model"))]
+        self.random.choice([self._open_model, self._resize, self._draw_area, self._change_comparison])()
+
+    def _open_model(self):
+        self.window.opener.open(self.random.choice(self.models))
+
+    def _resize(self):
+        self.window.resize(self.random.randrange(1100, 1401), self.random.randrange(650, 901))
+
+    def _draw_area(self):
+        corners = tuple((self.random.uniform(-80, 80), self.random.uniform(-180, 180)) for _ in range(4))
+        self.session.store.update(area=AreaRef(corners=corners))
+
+    def _change_comparison(self):
+        if self.session.state.comparison:
+            menu = self.window.commands.menus[self.random.choice(("comparison", "other model"))]
             menu.aboutToShow.emit()
             self.random.choice(menu.actions()).trigger()

@@ -72,7 +72,10 @@ class MapCanvas(QWidget):
             painter.drawImage(0, 0, self._overlay)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._draw_records_of_the_week(painter, basemap.spec.ink)
-            self._draw_chosen_place(painter)
+            if ring := self._pixel_of(self.scene.ring_at):
+                marks.draw_ring(painter, ring, basemap.spec.ink)
+            if pin := self._pixel_of(None if self.session.state.area else self.session.state.place):
+                marks.draw_pin(painter, pin)
             self.draw_tools(painter, basemap.spec)
             self._refresh_captions(basemap.spec)
             painter.drawImage(0, 0, self._captions)
@@ -161,12 +164,12 @@ class MapCanvas(QWidget):
             now = records.in_week[week - 1] if week else slice(None)
             marks.draw_dots(painter, self.viewport, records.lat[now], records.lon[now], _RECORD_SIZE, ink)
 
-    def _draw_chosen_place(self, painter: QPainter) -> None:
-        state = self.session.state
-        if state.place and not state.area:
-            across, down, visible = self.viewport.pixels_of(*state.place)
-            if visible:
-                marks.draw_pin(painter, QPointF(float(across), float(down)))
+    def _pixel_of(self, place: tuple[float, float] | None) -> QPointF | None:
+        """None for no place, or one that is out of view."""
+        if place is None:
+            return None
+        across, down, visible = self.viewport.pixels_of(*place)
+        return QPointF(float(across), float(down)) if visible else None
 
     def _refresh_overlay(self, basemap: Basemap) -> None:
         """All of the map that lies over the data and is the same in every week."""

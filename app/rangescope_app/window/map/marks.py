@@ -95,6 +95,14 @@ def draw_pin(painter: QPainter, at: QPointF) -> None:
         painter.drawEllipse(at, 6.5, 6.5)
 
 
+def draw_ring(painter: QPainter, at: QPointF, ink: Theme) -> None:
+    """Around a range that is too small to notice."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for tint, width in ((colour(ink.land, 0.8), 4.5), (colour(ink.accent), 2)):
+        painter.setPen(pen(tint, width))
+        painter.drawEllipse(at, 17, 17)
+
+
 def draw_crosshair(painter: QPainter, at: QPointF, ink: Theme) -> None:
     for tint, width in ((ink.land, 3.5), (ink.text, 1.5)):
         painter.setPen(pen(tint, width))

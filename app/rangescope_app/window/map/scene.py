@@ -1,8 +1,10 @@
 """What one map should show, read off the session."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+from rangescope.geo.sphere import wrap_longitude
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.colours import ColourScale, difference_scale
 from rangescope.layers.frames import Frame
@@ -16,6 +18,8 @@ from rangescope_app.window.state import ViewState
 _LOWEST_CEILING = 0.001
 # The view is past the model's detail once the smallest thing that it resolves is this many pixels across.
 _RESOLVED_PIXELS = 20
+# A range that is fewer pixels across than this gets a ring around it, as in a printed atlas.
+_SMALL_RANGE_PIXELS = 16
 
 _km_per_pixel = lru_cache(4)(Viewport.km_per_pixel)
 
@@ -51,6 +55,7 @@ class Scene:
     land_only: bool = True
     outline_at: float | None = None
     outline_coverage: bool = False
+    ring_at: tuple[float, float] | None = None  # latitude and longitude
     out_of_step: bool = False  # one half of a difference has reached a new week, and the other has not yet
 
 
@@ -65,7 +70,10 @@ def scene_for(session: Session, side: Side) -> Scene:
 
     outline_at = side.threshold if _is_outlined(session, side) else None
     partly_covered = any(one.info and one.info.partial_coverage for one in sides)
+    ring_at = None if session.shows_difference else _small_range(session.viewport, side)
     notes = []
+    if ring_at:
+        notes.append("Ring: its small range. Press R to go there" if side is session.main else "Ring: its small range")
     if outline_at is not None:
         notes.append(f"Outline: the threshold, {outline_at:g}")
     if partly_covered:
@@ -81,6 +89,7 @@ def scene_for(session: Session, side: Side) -> Scene:
         land_only=any(one.subject and one.subject.land_only for one in sides),
         outline_at=outline_at,
         outline_coverage=partly_covered,
+        ring_at=ring_at,
         out_of_step=len({frame.week for frame in frames} - {None}) > 1,
     )
 
@@ -115,6 +124,18 @@ def _credit(sides: tuple[Side, ...]) -> str:
     models = [side.info.card.short_credit for side in sides if side.info]
     names = dict.fromkeys([*models, "Natural Earth", "GeoNames"])
     return " · ".join(name for name in names if name != NOT_STATED)
+
+
+def _small_range(viewport: Viewport, side: Side) -> tuple[float, float] | None:
+    """The middle of the species' range, if the model knows it and it is too small to notice in this view."""
+    if not (side.info and side.info.ranges and side.subject and side.subject.layer.species is not None):
+        return None
+    west, south, east, north = side.info.ranges.bounds[side.subject.layer.species].tolist()
+    lat = (south + north) / 2
+    degrees = max(north - south, (east - west) * math.cos(math.radians(lat)))
+    if math.radians(degrees) * viewport.scale >= _SMALL_RANGE_PIXELS:
+        return None
+    return lat, float(wrap_longitude((west + east) / 2))
 
 
 def _zoom_warning(viewport: Viewport, sides: tuple[Side, ...]) -> str:
