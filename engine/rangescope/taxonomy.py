@@ -1,9 +1,14 @@
-"""What Rangescope knows about birds apart from any model: reference names, synonyms, translations, and seabirds.
+"""What Rangescope knows about birds apart from any model: AviList 2025, other names, splits, lumps and translations.
 
-The reference is the 2021 eBird taxonomy. `synonyms.tsv` ties older and newer names to it.
+A *taxon* is an AviList species, or a species of another checklist that AviList lumps into one, such as Hoary Redpoll.
+Each has one scientific name here, whatever a source calls it. `resources/recipes/names.py` builds the tables.
 """
 
 import zipfile
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Container
+from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
@@ -39,39 +44,170 @@ _SEA_GENERA = frozenset(
     ).split()
 )
 
+IUCN_CATEGORIES = {
+    "LC": "Least Concern",
+    "NT": "Near Threatened",
+    "VU": "Vulnerable",
+    "EN": "Endangered",
+    "CR": "Critically Endangered",
+    "EW": "Extinct in the Wild",
+    "EX": "Extinct",
+    "DD": "Data Deficient",
+    "NE": "Not Evaluated",
+}
+
 
 class Bird(NamedTuple):
+    """A species of AviList 2025."""
+
     scientific_name: str
     common_name: str
-    code: str
-    older_code: str
+    code: str  # eBird's, or the scientific name with a hyphen where eBird has none
+    family: str
+    order: str
+    iucn: str  # a key of IUCN_CATEGORIES
 
 
-class Synonym(NamedTuple):
-    name: str
-    common_name: str
-    relation: str  # "same"; "split" for a species since split from the reference one; "lumped" for one merged into it
-    reference_name: str
+class Source(IntEnum):
+    """Where a name comes from. Where two sources give one name to different birds, the earlier one rules."""
+
+    AVILIST = 0
+    EBIRD = 1
+    OLDER_EBIRD = 2
+    BIRDLIFE = 3
+    SYNONYM = 4
+    BRITISH = 5
+    BANDING = 6
+    TRANSLATION = 7
+
+
+class Name(NamedTuple):
+    """A scientific name, common name or code, and the taxon that bears it."""
+
+    text: str
+    taxon: str
+    source: Source
+
+
+class Part(NamedTuple):
+    """A taxon that some checklist includes under the name of another, the whole."""
+
+    taxon: str
+    relation: str  # AviList has "lumped" it into the whole, or it was "split" from it since 2021, or "split earlier"
+    names_with: list[str]  # keys of the whole's English names and codes that have always included this part
+    names_without: list[str]  # and of those that never have
+
+
+class NameIndex:
+    """Names in the order of their keys. A row is parsed only when it is asked for, since few ever are."""
+
+    def __init__(self, member: str) -> None:
+        self.keys = _lines(f"{member}-keys.txt")
+        self._rows = _lines(f"{member}.tsv")
+
+    def __getitem__(self, row: int) -> Name:
+        text, taxon, source = self._rows[row].split("\t")
+        return Name(text, taxon, Source(int(source)))
+
+    def lookup(self, key: str) -> list[Name]:
+        """The names with this key, from the source that rules."""
+        names = [self[row] for row in range(bisect_left(self.keys, key), bisect_right(self.keys, key))]
+        return [name for name in names if name.source == min(other.source for other in names)]
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a name share: no letter case, accents or punctuation, and one spelling of "grey"."""
+    return fold(name).replace("gray", "grey")
 
 
 @cache
 def birds() -> dict[str, Bird]:
-    """The reference birds by scientific name, in taxonomic order."""
+    """The species of AviList by scientific name, in taxonomic order. The recently extinct are among them."""
     return {row[0]: Bird(*row) for row in _table("birds.tsv")}
 
 
 @cache
-def synonyms() -> dict[str, Synonym]:
-    rows = (line.split("\t") for line in (FOLDER / "synonyms.tsv").read_text("utf-8").splitlines()[1:])
-    return {row[0]: Synonym(*row) for row in rows}
+def english_names() -> NameIndex:
+    """The scientific names, English names and codes of every checklist."""
+    return NameIndex("english")
+
+
+@cache
+def translated_names() -> NameIndex:
+    """The common names in every language."""
+    return NameIndex("translated")
+
+
+def names_like(name: str) -> list[Name]:
+    """What a whole name or code of any kind can mean: nothing, one taxon, or seldom more."""
+    key = name_key(name)
+    return english_names().lookup(key) or translated_names().lookup(key)
+
+
+def is_taxon(scientific_name: str) -> bool:
+    return scientific_name in birds() or scientific_name in _lumps()
+
+
+def taxon_of(scientific_name: str, common_name: str = "") -> str:
+    """The taxon of a species as any source names it. What is not a known bird keeps its own scientific name."""
+    if scientific_name in birds():
+        return scientific_name
+    name = " ".join(scientific_name.split()).capitalize()
+    if is_taxon(name):
+        return name
+    if name in _renamed():
+        return _renamed()[name]
+    if common_name:
+        found = english_names().lookup(name_key(common_name))
+        if len(found) == 1 and found[0].source < Source.BRITISH and _could_be(name, common_name, found[0].taxon):
+            return found[0].taxon
+    return name
+
+
+def reference_name(scientific_name: str, common_name: str = "") -> str:
+    """The AviList species that holds a bird as any source names it. Anything else keeps its own name."""
+    taxon = taxon_of(scientific_name, common_name)
+    return _lumps().get(taxon, taxon)
+
+
+def bird_named(name: str) -> Bird | None:
+    """The AviList species that a whole name or code of any kind means, if it means just one."""
+    found = {reference_name(one.taxon) for one in names_like(name)}
+    return birds()[found.pop()] if len(found) == 1 else None
+
+
+def extent(taxon: str, common_name: str = "", listed: Container[str] = (), *, earlier: bool = True) -> list[str]:
+    """The taxa that a species of some list stands for, its own first.
+
+    Its English name often tells: "Barn Owl" includes the American Barn Owl, and "Western Barn Owl" does not.
+    Otherwise it stands for each of its parts that is not `listed` beside it. Without `earlier`, the parts that were
+    split before 2021 are left out.
+    """
+    taxa = [taxon]
+    for part in _parts().get(taxon, ()):
+        if part.relation == "split earlier" and not earlier:
+            continue
+        key = name_key(common_name)
+        if key in part.names_with or (key not in part.names_without and part.taxon not in listed):
+            taxa += extent(part.taxon, listed=listed, earlier=earlier)
+    return taxa
 
 
 @cache
 def translations(language: str) -> dict[str, str]:
-    """Common names by reference name, for the birds that the language covers."""
+    """Common names by taxon, for the birds that the language covers."""
     if language not in LANGUAGES:
         raise InputError(f"There are no names in {language!r}. Choose from: {', '.join(sorted(LANGUAGES))}.")
     return {} if language == ENGLISH else {row[0]: row[1] for row in _table(f"languages/{language}.tsv")}
+
+
+@cache
+def taxa_by_translation(language: str) -> dict[str, list[str]]:
+    """Taxa by the keys of their common names in one language."""
+    taxa = defaultdict(list)
+    for taxon, name in translations(language).items():
+        taxa[name_key(name)].append(taxon)
+    return dict(taxa)
 
 
 @cache
@@ -81,80 +217,54 @@ def coverage() -> dict[str, int]:
         return {code: archive.read(f"languages/{code}.tsv").count(b"\n") + 1 for code in LANGUAGES if code != ENGLISH}
 
 
-def reference_name(scientific_name: str, common_name: str = "") -> str:
-    """The one name that a species goes by across taxonomies: the reference's if it has one, or else its own."""
-    name = " ".join(scientific_name.split()).capitalize()
-    if name in birds():
-        return name
-    if synonym := synonyms().get(name):
-        return synonym.reference_name if synonym.relation == "same" else _split_names()[synonym.common_name]
-    return _by_common_name().get(common_name.casefold(), name)
-
-
-def bird_named(name: str) -> Bird | None:
-    """By its whole scientific or English name."""
-    return birds().get(reference_name(name, " ".join(name.split())))
-
-
-def split_from(scientific_name: str) -> str | None:
-    """The reference species that this one used to be part of."""
-    return _related(scientific_name, "split")
-
-
-def lumped_into(scientific_name: str) -> str | None:
-    """The reference species that this one has become part of."""
-    return _related(scientific_name, "lumped")
-
-
 @cache
 def birdnet_classes() -> dict[str, str]:
     """The English labels of the BirdNET 2.4 classifier, each with its code."""
     return {row[0]: row[1] for row in _table("birdnet-2.4.tsv")}
 
 
-def birdnet_label(code: str, common_name: str) -> str | None:
-    """By its English name, or else its code."""
-    labels = _birdnet_labels()
-    return labels.get(common_name.casefold()) or labels.get(code.casefold())
-
-
-@cache
-def translated_birds() -> dict[str, str]:
-    """Reference names by folded common name, for each name that means one bird in whatever language."""
-    found: dict[str, str] = {}
-    for language in LANGUAGES:
-        for bird, name in translations(language).items():
-            if found.setdefault(key := fold(name), bird) != bird:
-                found[key] = ""
-    return {name: bird for name, bird in found.items() if bird}
-
-
 def is_seabird(scientific_name: str) -> bool:
     return scientific_name.partition(" ")[0] in _SEA_GENERA
 
 
-@cache
-def _birdnet_labels() -> dict[str, str]:
-    pairs = birdnet_classes().items()
-    return {key.casefold(): label for label, code in pairs for key in (code, label.partition("_")[2])}
-
-
-def _related(scientific_name: str, relation: str) -> str | None:
-    synonym = synonyms().get(scientific_name)
-    return synonym.reference_name if synonym and synonym.relation == relation else None
+def _could_be(scientific_name: str, common_name: str, taxon: str) -> bool:
+    """Whether an unknown scientific name may be a bird's. One published model calls a deer "Sulawesi Crow"."""
+    if scientific_name.casefold() in ("", common_name.casefold()):
+        return True
+    genus, _, epithet = scientific_name.partition(" ")
+    return genus in _genera() or epithet[:4] == taxon.partition(" ")[2][:4]
 
 
 @cache
-def _by_common_name() -> dict[str, str]:
-    return {bird.common_name.casefold(): bird.scientific_name for bird in birds().values()}
+def _genera() -> set[str]:
+    return {name.partition(" ")[0] for name in (*birds(), *_renamed())}
 
 
 @cache
-def _split_names() -> dict[str, str]:
-    """One scientific name for each split species, since some have changed genus as well."""
-    return {row.common_name: row.name for row in synonyms().values() if row.relation == "split"}
+def _renamed() -> dict[str, str]:
+    """Taxa by their other scientific names."""
+    return {row[0]: row[1] for row in _table("renamed.tsv")}
+
+
+@cache
+def _parts() -> dict[str, list[Part]]:
+    parts = defaultdict(list)
+    for whole, taxon, relation, *names in _table("parts.tsv"):
+        names_with, names_without = (joined.split("|") if joined else [] for joined in names)
+        parts[whole].append(Part(taxon, relation, names_with, names_without))
+    return dict(parts)
+
+
+@cache
+def _lumps() -> dict[str, str]:
+    """AviList species by the taxa that it lumps into them."""
+    return {part.taxon: whole for whole, parts in _parts().items() for part in parts if part.relation == "lumped"}
 
 
 def _table(member: str) -> list[list[str]]:
+    return [line.split("\t") for line in _lines(member)]
+
+
+def _lines(member: str) -> list[str]:
     with zipfile.ZipFile(FOLDER / "names.zip") as archive:
-        return [line.split("\t") for line in archive.read(member).decode("utf-8").splitlines()]
+        return archive.read(member).decode("utf-8").split("\n")

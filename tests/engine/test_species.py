@@ -32,8 +32,8 @@ def test_a_misspelling_is_refused_with_near_matches():
         NEWER.index("Barn Swalow")
 
 
-@pytest.mark.parametrize(("name", "meanings"), [("Marsh Frog", "una.*altera"), ("Barn Owl", "alba.*furcata")])
-def test_a_repeated_or_split_name_is_never_guessed(name, meanings):
+@pytest.mark.parametrize(("name", "meanings"), [("Marsh Frog", "una.*altera")])
+def test_a_repeated_name_is_never_guessed(name, meanings):
     with pytest.raises(InputError, match=meanings):
         NEWER.index(name)
 
@@ -63,12 +63,6 @@ def test_two_outputs_of_one_name_each_cover_themselves():
 def test_translations_follow_a_renamed_species_but_never_pass_to_a_split_one():
     assert NEWER[1].name_in("de") == "Rundschwanzhabicht"
     assert NEWER[3].name_in("de") == "American Barn Owl"
-
-
-def test_every_synonym_leads_to_a_reference_bird():
-    for synonym in taxonomy.synonyms().values():
-        assert synonym.reference_name in taxonomy.birds()
-        assert (synonym.name in taxonomy.birds()) == (synonym.relation == "lumped")
 
 
 def test_every_language_offered_has_names():
