@@ -11,12 +11,12 @@ from rangescope.layers.kinds import (
     FEATURE_PREFIX,
     KINDS,
     LOCAL,
+    MEASURED_KINDS,
     MEASURED_PREFIX,
     NO_LOCAL_HABITAT,
     RANGE,
     YEAR,
     LayerKind,
-    measured_kinds,
     predicted_kinds,
 )
 from rangescope.layers.quantities import SEASON_CLASSES, Look, Quantity, format_value
@@ -159,7 +159,7 @@ def check_threshold(threshold: float) -> None:
 
 
 def _every_kind(info: ModelInfo) -> dict[str, LayerKind]:
-    return KINDS | measured_kinds() | predicted_kinds(info.features)
+    return KINDS | MEASURED_KINDS | predicted_kinds(info.features)
 
 
 def _find_kind(info: ModelInfo, name: str) -> tuple[str, LayerKind]:

@@ -8,10 +8,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from rangescope.habitat.catalogue import MEASURED
 from rangescope.layers.quantities import (
-    Amount,
     GateShare,
     LogOdds,
+    MeasuredAmount,
+    PredictedAmount,
     Quantity,
     SeasonClass,
     SpeciesCount,
@@ -266,7 +268,7 @@ KINDS: dict[str, LayerKind] = {
         Value("share of the ten highest values' mean"),
     ),
     LOCAL: LocalTerm(
-        "Local habitat",
+        "Effect of local habitat",
         "What the measured land adds to the species' log-odds: above 0 where it suits the species. "
         "On the map it fades out beyond the species' range.",
         LogOdds(),
@@ -288,18 +290,10 @@ KINDS: dict[str, LayerKind] = {
 }
 
 
-def measured_kinds() -> dict[str, LayerKind]:
-    try:
-        from rangescope.habitat.catalogue import MEASURED
-    except ImportError:  # INTERIM
-        return {}
-    kinds: dict[str, LayerKind] = {}
-    for layer in MEASURED:
-        span = layer.high - layer.low
-        feature = Feature(layer.name, layer.unit, layer.low + span / 2, span / 5, layer.low, layer.high)
-        quantity = Amount(feature, "measured")
-        kinds[MEASURED_PREFIX + layer.name] = Measured(layer.name, layer.explanation, quantity, weekly=False)
-    return kinds
+MEASURED_KINDS: dict[str, LayerKind] = {
+    MEASURED_PREFIX + layer.name: Measured(layer.name, layer.explanation, MeasuredAmount(layer.name), weekly=False)
+    for layer in MEASURED
+}
 
 
 def predicted_kinds(features: tuple[Feature, ...]) -> dict[str, LayerKind]:
@@ -308,7 +302,7 @@ def predicted_kinds(features: tuple[Feature, ...]) -> dict[str, LayerKind]:
         explanation = (
             f"{feature.name} ({feature.unit}) as the model predicts it from place and week; not a measurement."
         )
-        quantity = Amount(feature, "predicted")
+        quantity = PredictedAmount(feature)
         kinds[FEATURE_PREFIX + feature.name] = Predicted(feature.name, explanation, quantity, column=column)
     return kinds
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rangescope.habitat.catalogue import MEASURED, MeasuredLayer
 from rangescope.layers.colours import DIVERGING, ColourScale, blended, faded, from_hex, ramp, ramp_against
 from rangescope.models.card import Feature
 from rangescope.weeks import MONTHS, WEEKS, week_label
@@ -197,11 +198,34 @@ class LogOdds(Quantity):
 
 
 @dataclass(frozen=True)
-class Amount(Quantity):
-    """Something about the land in a unit of its own, such as elevation."""
+class MeasuredAmount(Quantity):
+    """One of the layers that local habitat reads, such as elevation."""
+
+    name: str
+
+    @property
+    def unit(self) -> str:
+        return self._layer.unit
+
+    def format(self, value: float) -> str:
+        return self._layer.text(value)
+
+    def colours(self, look: Look) -> ColourScale:
+        low = self._layer.low
+        high = self._layer.high
+        ticks = {value: f"{value:,g}" for value in (low, (low + high) / 2, high)}
+        return _amount_scale(look, f"{look.title}, measured ({self.unit})", ticks)
+
+    @property
+    def _layer(self) -> MeasuredLayer:
+        return next(layer for layer in MEASURED if layer.name == self.name)
+
+
+@dataclass(frozen=True)
+class PredictedAmount(Quantity):
+    """One output of a model's environment head."""
 
     feature: Feature
-    source: str  # "measured" or "predicted"
 
     @property
     def unit(self) -> str:
@@ -213,9 +237,7 @@ class Amount(Quantity):
     def colours(self, look: Look) -> ColourScale:
         low, high = self._span()
         ticks = {value: self.feature.format(value, unit=False) for value in (low, (low + high) / 2, high)}
-        title = f"{look.title}, {self.source} ({self.unit})" if self.unit else f"{look.title}, {self.source}"
-        colours = ramp_against(look.colour_map, look.dark)
-        return ColourScale(title, colours, low, high, ticks, difference=high if low == 0 else (high - low) / 2)
+        return _amount_scale(look, f"{look.title}, predicted ({self.unit})", ticks)
 
     def _span(self) -> tuple[float, float]:
         """Three spreads each way, within its bounds, and in round numbers."""
@@ -233,6 +255,14 @@ def format_value(value: float) -> str:
     if value < 0.001:
         return "<0.001"
     return f"{value:.3f}" if value < 0.0995 else f"{value:.2f}"
+
+
+def _amount_scale(look: Look, title: str, ticks: dict[float, str]) -> ColourScale:
+    """Opaque colours from the lowest tick to the highest."""
+    low = min(ticks)
+    high = max(ticks)
+    colours = ramp_against(look.colour_map, look.dark)
+    return ColourScale(title, colours, low, high, ticks, difference=high if low == 0 else (high - low) / 2)
 
 
 def _where_expected(look: Look) -> tuple[float, float]:

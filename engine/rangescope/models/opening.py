@@ -52,7 +52,6 @@ def open_model(
     _attach_inputs(model, path, inputs)
     if local_habitat is None:
         is_starter = path.samefile(catalogue.SHIPPED[catalogue.STARTER])
-        is_starter = is_starter and (Path(__file__).parents[1] / "habitat/local.py").exists()  # INTERIM
         local_habitat = is_starter or saved_with_habitat or bool(elevation or land_cover)
     return model.with_local_habitat(local_habitat, elevation, land_cover)
 

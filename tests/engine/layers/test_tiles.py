@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -58,10 +60,11 @@ def test_every_layer_maps_as_it_exports_and_has_colours(model):
         layer = Layer.of(model.info, name, SWALLOW)
         (frame,) = frames(TileCache(), model, SWALLOW, [22], viewport, name=name)
         expected = footprint_values(model, Selection.single(model.info, layer, [22]), footprints)[0, 0]
-        assert np.isclose(frame.values[0][inside], expected, atol=1e-3, rtol=1e-3).mean() > 0.99, name
+        assert np.isclose(frame.values[0][inside], expected, atol=1e-3, rtol=1e-3, equal_nan=True).mean() > 0.99, name
+        assert pickle.loads(pickle.dumps(layer)) == layer  # as it travels to the worker
         assert len(frame.values) == (2 if kind.fades else 1)
         assert layer.colours(model.info, "plasma", dark=False).pixels(frame.values)[..., 3].any(), name
-        assert layer.format(model.info, float(expected[0])) != "Not covered"
+        assert layer.format(model.info, float(np.nanmax(expected))) != "Not covered"
 
 
 def test_only_new_cells_are_encoded(limited, encoded):

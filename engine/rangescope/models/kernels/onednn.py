@@ -79,9 +79,8 @@ class _OneDnnLinear(nn.Linear):
         if self.packed is not None and not input.requires_grad:
             return product(input.contiguous(), self.packed, self.bias, self.gelu)
         rows = input.reshape(-1, self.in_features)
-        result: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
-        if self.gelu:
-            result = functional.gelu(result)
+        linear: Tensor = _DifferentiableProduct.apply(rows, self.weight, self.bias)  # type: ignore[no-untyped-call]
+        result: Tensor = functional.gelu(linear) if self.gelu else linear
         return result.view(*input.shape[:-1], self.out_features)
 
 
