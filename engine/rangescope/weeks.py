@@ -24,7 +24,14 @@ When = ArrayLike | dt.date | Iterable[dt.date]
 
 
 def week_of(date: dt.date) -> int:
-    """The week, 1-48, that holds a date."""
+    """The week that holds a date. Each month has four, which start on the 1st, 8th, 15th and 22nd.
+
+    Args:
+        date: Any day. Its year does not matter.
+
+    Returns:
+        The week, from 1 to 48.
+    """
     return (date.month - 1) * 4 + min((date.day - 1) // 7, 3) + 1
 
 

@@ -78,7 +78,8 @@ class Locator:
         if self._weeks:
             return self._weeks, "the options"
         if row.date and row.date not in self._dates:
-            raise InputError(f"{row.date!r} is not a date. Write it as year-month-day, or give --date.")
+            message = f"{row.date!r} is not a date. Write it as year-month-day, or give one date for the whole table."
+            raise InputError(message, options=["date"])
         if date:
             return (week_of(date),), "the date column" if row.date else "file names"
         if row.week and (week := number_in(row.week)) != -1:
@@ -96,7 +97,8 @@ class Locator:
             return self._place_from_cells(*filter(None, found.groups())), "file names"
         if self._sites:
             raise InputError(f"No site has the name that {row.site or name} starts with, or its folder's. Add one.")
-        raise InputError("Nothing says where it was recorded. Give --lat and --lon, or a table of --sites.")
+        message = "Nothing says where it was recorded. Give a latitude and longitude, or a table of sites."
+        raise InputError(message, options=["lat", "lon", "sites"])
 
     def _site(self, column: str, name: str, folders: list[str], date: dt.date | None) -> Place | None:
         starts = [name[: gap.start()] for gap in re.finditer(r"[-_. $]|$", name)]

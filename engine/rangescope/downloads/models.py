@@ -1,15 +1,12 @@
 """Adding a model to those that open by name. Each is kept in Rangescope's own format, and only once it has opened."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from rangescope.downloads.files import fetch
 from rangescope.errors import InputError, OutputError
 from rangescope.files import AnyPath, atomic_write, blamed_on, safe_name, scratch_beside
 from rangescope.models.geomodel.config import Film
-from rangescope.models.mitree.evaluator import MitreeEvaluator
-from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope.models.registry import catalogue
 from rangescope.models.registry.catalogue import Release
@@ -20,13 +17,14 @@ def download_model(release: Release, progress: Callable[[float], None] = lambda 
     """Gives its name. `progress` hears the share done, and may raise to cancel."""
     target = _prepared(release.name)
     with scratch_beside(target) as scratch:
-        labels, graph = release.labels, release.model
+        labels = release.labels
+        graph = release.model
         fetch(labels.url, scratch, "labels.txt", labels.sha256, lambda size: progress(size / release.size))
         fetch(
             graph.url, scratch, "model.onnx", graph.sha256, lambda size: progress((labels.size + size) / release.size)
         )
         model = open_model(scratch / "model.onnx", "cpu")
-    save_model(Model(replace(model.info, card=release.card), model.evaluator), target, overwrite=True)
+    save_model(model.with_card(release.card), target, overwrite=True)
     return release.name
 
 
@@ -41,9 +39,9 @@ def import_model(path: AnyPath, name: str | None = None, *, film: Film | None = 
     if target.exists() and not overwrite:
         raise OutputError(f"There is already a model called {name}. Remove it first, or choose another name.")
     save_model(model, target, overwrite=overwrite)
-    if isinstance(model.evaluator, MitreeEvaluator) and model.evaluator.source:
+    if model.inputs_path:
         with atomic_write(target.with_suffix(catalogue.INPUTS_LINK), overwrite=True) as draft:
-            draft.write_text(str(model.evaluator.source.path.resolve()), "utf-8")
+            draft.write_text(str(model.inputs_path.resolve()), "utf-8")
     return name
 
 

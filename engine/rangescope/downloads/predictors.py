@@ -23,7 +23,7 @@ from rangescope.errors import DownloadError, InputError
 from rangescope.files import atomic_write
 from rangescope.geo.areas import Area
 from rangescope.models.mitree import paper
-from rangescope.models.mitree.config import CLIMATE, IMAGE, SOIL
+from rangescope.models.rasters.shapes import CLIMATE, IMAGE, SOIL
 
 MAX_IMAGE_TILES = 150_000
 # Imagery comes in squares of a fixed lattice, so that neighbouring sites and later runs share them.

@@ -10,7 +10,7 @@ import rasterio
 from rasterio.warp import transform_bounds
 from rasterio.windows import Window, from_bounds
 
-from rangescope.errors import DownloadError, InputError
+from rangescope.errors import DownloadError, MissingPackageError
 
 Box = tuple[float, float, float, float]
 
@@ -67,7 +67,7 @@ def _search(provider: Provider, box: Box, period: str) -> Iterator[Any]:
         from pystac_client import ItemSearch
         from pystac_client.exceptions import APIError
     except ImportError:
-        raise InputError("Imagery needs two more packages: pip install pystac-client planetary-computer") from None
+        raise MissingPackageError.needed_for("Imagery", "pystac-client", "planetary-computer") from None
     clouds = {"eo:cloud_cover": {"lt": _MAX_SCENE_CLOUD}}
     try:
         search = ItemSearch(

@@ -134,7 +134,7 @@ class EvaluationJob:
         # A baseline has no threshold of its own, so it takes the first model's.
         own = {name: models.get(name, first).info.threshold for name in values}
         thresholds = own if self.threshold is None else dict.fromkeys(values, self.threshold)
-        comparison = ModelComparison(sites, values, next(iter(thresholds.values())), self.min_sites)  # INTERIM
+        comparison = ModelComparison(sites, values, thresholds, self.min_sites)
         scores = next(iter(comparison.scores.values()))
         log_unmatched(scores.unmatched, log)
         missed = scores.not_covered + sites.not_covered

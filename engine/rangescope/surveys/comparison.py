@@ -16,19 +16,26 @@ FIGURES = ("mae", "mse", "top_10", "top_30", "top_k", "mean_auc", "precision", "
 
 
 class ModelComparison:
-    def __init__(self, sites: Sites, values: Mapping[str, Floats], threshold: float, min_sites: int) -> None:
-        """Each of `values` is [test sites, the survey's species], as `site_values` gives it."""
+    def __init__(
+        self, sites: Sites, values: Mapping[str, Floats], thresholds: Mapping[str, float], min_sites: int
+    ) -> None:
+        """Both mappings go by the models' names. Values are [test sites, the survey's species], as `site_values`."""
         if not len(sites.test):
             raise InputError(f"No site of {sites.observations.report.name} is left to score. Hold out a larger share.")
-        covered, known = (np.logical_and.reduce(flags) for flags in zip(*map(scorable, values.values()), strict=True))
+        covered_by_each, known_to_each = zip(*map(scorable, values.values()), strict=True)
+        covered = np.logical_and.reduce(covered_by_each)
+        known = np.logical_and.reduce(known_to_each)
         self._values = {name: np.where(covered[:, None] & known, one, np.nan) for name, one in values.items()}
-        self._sites, self._covered, self._known = sites, covered, known
+        self._sites = sites
+        self._covered = covered
+        self._known = known
         self.scores: dict[str, Scores] = {
-            name: score_values(one, sites.observations, sites.test, threshold, min_sites)
+            name: score_values(one, sites.observations, sites.test, thresholds[name], min_sites)
             for name, one in self._values.items()
         }
         self.rows = sites.test[covered]
-        self.lat, self.lon = sites.observations.lat[self.rows], sites.observations.lon[self.rows]
+        self.lat = sites.observations.lat[self.rows]
+        self.lon = sites.observations.lon[self.rows]
 
     @cached_property
     def site_top_k(self) -> dict[str, Floats]:
@@ -56,9 +63,10 @@ class ModelComparison:
         ]
 
     def by_ecoregion(self) -> list[Row]:
-        inputs, parts = self._sites.inputs, [self._sites.cut(some).ecoregions for some in batches(self.rows)]
+        inputs = self._sites.inputs
+        parts = [self._sites.cut(some).ecoregions for some in batches(self.rows)]
         if inputs is None or parts[0] is None:
-            raise InputError("Results by ecoregion need their polygons. Describe them with --inputs.")
+            raise InputError("Results by ecoregion need their polygons. Add them to the inputs.", options=["inputs"])
         codes = np.concatenate([np.asarray(part) for part in parts])
         return [
             {"model": name, "ecoregion": code, "name": inputs.ecoregion_name(code),

@@ -85,7 +85,11 @@ def is_checklists(present: set[str]) -> bool:
 
 
 def is_survey(present: set[str]) -> bool:
-    return {"siteid", "season", "scientificname", "detections", "visits"} <= present and has_place(present)
+    return (
+        {"siteid", "scientificname", "detections", "visits"} <= present
+        and has_place(present)
+        and bool({"season", "week"} & present)
+    )
 
 
 def is_records(present: set[str]) -> bool:
@@ -99,10 +103,13 @@ def is_known(present: set[str]) -> bool:
 
 def survey(columns: Columns) -> Format:
     detections, visits = columns.number("detections"), columns.number("visits")
+    lat = columns.number(*LATITUDE)
+    breeding = f"CASE WHEN {lat} > 23.5 THEN 'summer' WHEN {lat} < -23.5 THEN 'winter' ELSE 'year' END"
+    season = f"CASE WHEN {columns.word('season')} = 'breeding' THEN {breeding} ELSE {columns.word('season')} END"
     return Format(
         "survey",
         *place(columns),
-        when=columns.word("season"),
+        when=f"coalesce('week' || try_cast({columns.number('week')} AS INTEGER), {season})",
         name=_binomial(columns.text("scientificname")),
         visit=columns.text("siteid"),
         rate=f"({detections} / {visits})",

@@ -36,7 +36,8 @@ class SatBird:
         self._folder = folder
         season = season or next((name for name in SEASONS if name in folder.resolve().name.lower()), None)
         if season is None:
-            raise InputError(f"The name of {folder} does not tell whether it is summer or winter. Give --season.")
+            message = f"The name of {folder} does not tell whether it is summer or winter. Give the season."
+            raise InputError(message, options=["season"])
         environment = [folder / name for name in ("environmental", "environmental_data")]
         self._environment = next((path for path in environment if path.is_dir()), environment[0])
         listed = [(*row, split) for split in SPLITS for row in self._hotspots(folder / f"{split}_split.csv")]

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.errors import InputError
-from rangescope.layers.catalogue import DEFAULT_THRESHOLD, check_threshold
-from rangescope.models.mitree.evaluator import MitreeEvaluator
+from rangescope.geo.footprints import Footprints
+from rangescope.layers.catalogue import check_threshold, threshold_for
+from rangescope.layers.points import weekly_values
 from rangescope.models.model import Model
 from rangescope.models.rasters.chips import Chips
 from rangescope.species import Species
@@ -18,6 +18,7 @@ from rangescope.surveys.observations import Observations
 # An AUC from fewer presences, or fewer absences, is mostly noise.
 MIN_SITES = 10
 MAX_VALUES = 500_000_000
+_BLOCK_SITES = 8192
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,12 @@ class Scores:
 
 
 def score(
-    model: Model, observations: Observations, threshold: float = DEFAULT_THRESHOLD, min_sites: int = MIN_SITES
+    model: Model, observations: Observations, threshold: float | None = None, min_sites: int = MIN_SITES
 ) -> Scores:
+    """Score a model at every site. The threshold is the model's own, unless one is given."""
     rows = np.arange(len(observations))
-    return score_values(site_values(model, observations, rows), observations, rows, threshold, min_sites)
+    values = site_values(model, observations, rows)
+    return score_values(values, observations, rows, threshold_for(model.info, threshold), min_sites)
 
 
 def scorable(values: Floats) -> tuple[Flags, Flags]:
@@ -63,16 +66,20 @@ def score_values(
     values: Floats,
     observations: Observations,
     rows: Integers,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
     min_sites: int = MIN_SITES,
 ) -> Scores:
-    """`values` is as `site_values` gives it. A species is present at a site if it was found on any visit."""
-    check_threshold(threshold)
+    """`values` is as `site_values` gives it. A species is present at a site if it was found on any visit.
+
+    Precision and recall need a `threshold`, and are None without one.
+    """
     covered, known = scorable(values)
     if not covered.any():
         raise InputError(f"The model covers none of the sites of {observations.report.name} that are to be scored.")
-    values, rates = values[covered][:, known], observations.table(rows[covered])[:, known]
-    present, errors = rates > 0, values - rates
+    values = values[covered][:, known]
+    rates = observations.table(rows[covered])[:, known]
+    present = rates > 0
+    errors = values - rates
     by_species = [
         SpeciesScore(
             observations.species[column],
@@ -84,7 +91,12 @@ def score_values(
             np.flatnonzero(known), values.T, present.T, np.square(errors).mean(axis=0), strict=True
         )
     ]
-    expected = values >= threshold
+    precision = recall = None
+    if threshold is not None:
+        check_threshold(threshold)
+        expected = values >= threshold
+        precision = known_mean(present[expected].astype(float))
+        recall = known_mean(expected[present].astype(float))
     return Scores(
         sites=len(values),
         not_covered=int((~covered).sum()),
@@ -94,8 +106,8 @@ def score_values(
         top_30=known_mean(top_overlap(values, rates, 30)),
         top_k=known_mean(top_overlap(values, rates)),
         mean_auc=known_mean(np.array([one.auc for one in by_species], dtype=float)),
-        precision=known_mean(present[expected].astype(float)),
-        recall=known_mean(expected[present].astype(float)),
+        precision=precision,
+        recall=recall,
         by_species=by_species,
         unmatched=[one.scientific_name for one, found in zip(observations.species, known, strict=True) if not found],
     )
@@ -106,7 +118,7 @@ def site_values(
 ) -> Floats:
     """[rows, the survey's species]: the mean over each site's weeks; NaN if the model lacks the site or the species.
 
-    A species since split takes the highest of its parts. A MiTREE reads the chips that `cut` gives, if it is given.
+    A species since split takes the highest of its parts. A model that reads chips takes them from `cut`, if given.
     """
     covering = model.info.species.covering(observations.species)
     matched = [column for column, parts in enumerate(covering) if parts]
@@ -114,30 +126,41 @@ def site_values(
         raise InputError(f"No species of {observations.report.name} is in this model. Check its scientific names.")
     if len(rows) * len(covering) > MAX_VALUES:
         raise InputError(f"Sites times species exceeds {MAX_VALUES:,}. Score one region at a time.")
-    evaluator, parts = model.evaluator, model.indices([part for group in covering for part in group])
-    starts = np.cumsum([0, *(len(covering[column]) for column in matched)])[:-1]
+    parts = [part for group in covering for part in group]
+    first_parts = np.cumsum([0, *(len(covering[column]) for column in matched)])[:-1]
     # A seasonal model is the same in every week of its season.
-    week_counts = np.ones(len(rows), dtype=int) if model.info.season else observations.week_count[rows]
+    week_counts = observations.week_count[rows] if model.info.periods.weekly else np.ones(len(rows), dtype=int)
     totals = np.zeros((len(rows), len(matched)), dtype=np.float32)
     for step in range(week_counts.max(initial=0)):
         remaining = np.flatnonzero(week_counts > step)
-        for start in range(0, len(remaining), evaluator.block_rows):
-            some = remaining[start : start + evaluator.block_rows]
-            sites, week = rows[some], observations.week(rows[some], step)
-            if cut and isinstance(evaluator, MitreeEvaluator):
-                latents = evaluator.encode_chips(evaluator.checked(cut(sites)))
-                latents[torch.from_numpy(~model.info.covers(week))] = torch.nan
-            else:
-                latents = model.encode_points(observations.lat[sites], observations.lon[sites], week)
-            totals[some] += np.maximum.reduceat(evaluator.read(latents, parts).cpu().numpy(), starts, 1)
+        for start in range(0, len(remaining), _BLOCK_SITES):
+            block = remaining[start : start + _BLOCK_SITES]
+            part_values = _values_in_week(model, observations, rows[block], step, parts, cut)
+            totals[block] += np.maximum.reduceat(part_values, first_parts, axis=1)
     values = np.full((len(rows), len(covering)), np.nan, dtype=np.float32)
     values[:, matched] = totals / week_counts[:, None]
     return values
 
 
+def _values_in_week(
+    model: Model,
+    observations: Observations,
+    sites: Integers,
+    step: int,
+    species: list[int],
+    cut: Callable[[Integers], Chips] | None,
+) -> Floats:
+    """[sites, species], in the week that lies `step` weeks into each site's span."""
+    footprints = Footprints.at(observations.lat[sites], observations.lon[sites])
+    week = observations.week(sites, step).astype(np.int64)
+    chips = (lambda some: cut(sites[some])) if cut else None
+    return weekly_values(model, footprints, week, species, chips)
+
+
 def auc(values: Floats, present: Flags) -> float:
     """The chance that a presence outranks an absence, a tie counting half."""
-    absences, presences = np.sort(values[~present]), values[present]
+    absences = np.sort(values[~present])
+    presences = values[present]
     below = np.searchsorted(absences, presences, "left") + np.searchsorted(absences, presences, "right")
     return float(below.mean() / (2 * len(absences)))
 

@@ -9,8 +9,8 @@ import numpy as np
 from rangescope.arrays import Integers
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
-from rangescope.models.mitree.config import RasterShape
 from rangescope.models.rasters.chips import Chips
+from rangescope.models.rasters.shapes import RasterShape
 from rangescope.models.rasters.sources import Inputs
 from rangescope.surveys.observations import Observations
 from rangescope.surveys.reading import read_observations
