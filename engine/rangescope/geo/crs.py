@@ -11,7 +11,7 @@ from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.sphere import DEGREES, EARTH_RADIUS_KM, Bounds, unit_vectors, wrap_longitude
 
-_MESH = 257
+_MESH = 257  # points each way at which a box is projected
 # Past the edge of the world a projection's inverse often gives some place, but one that does not lead back.
 _ROUND_TRIP_METRES = 50
 
@@ -23,11 +23,19 @@ def parse_crs(text: str) -> CRS:
         Transformer.from_crs(DEGREES, crs)
     except ProjError:
         raise InputError(
-            f"{text!r} is not a coordinate system of the Earth that PROJ knows. Give a code such as EPSG:8857."
+            f"{text!r} is not a coordinate system of the Earth that PROJ knows. Give a code such as EPSG:8857.",
+            options=["crs"],
         ) from None
     if crs.is_compound or not (crs.is_projected or crs.is_geographic):
-        raise InputError(f"{crs.name} is not a system for flat maps. Give a projected one, such as EPSG:8857.")
+        message = f"{crs.name} is not a system for flat maps. Give a projected one, such as EPSG:8857."
+        raise InputError(message, options=["crs"])
     return crs
+
+
+@lru_cache(8)
+def is_degrees(crs: str) -> bool:
+    """Whether it is latitude and longitude on WGS 84, under any name."""
+    return parse_crs(crs).equals(DEGREES, ignore_axis_order=True)
 
 
 def unit_name(crs: str) -> str:
@@ -35,8 +43,10 @@ def unit_name(crs: str) -> str:
 
 
 def unit_metres(crs: str) -> float:
+    """The length of one of the system's units. An angle is measured along the equator."""
     system = parse_crs(crs)
-    return float(system.axis_info[0].unit_conversion_factor * (EARTH_RADIUS_KM * 1000 if system.is_geographic else 1))
+    factor = float(system.axis_info[0].unit_conversion_factor)  # to radians, or to metres
+    return factor * EARTH_RADIUS_KM * 1000 if system.is_geographic else factor
 
 
 def area_of_use(crs: str) -> Bounds | None:
@@ -61,13 +71,15 @@ def positions_of(crs: str, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
 
 def projected_bounds(crs: str, west: float, south: float, east: float, north: float) -> Bounds:
     """The least and greatest x and y of a box in degrees. Its inside counts too, since it may hold a pole or a seam."""
-    lon, lat = (one.ravel() for one in np.meshgrid(np.linspace(west, east, _MESH), np.linspace(south, north, _MESH)))
+    lat = np.repeat(np.linspace(south, north, _MESH), _MESH)
+    lon = np.tile(np.linspace(west, east, _MESH), _MESH)
     lon = np.where(lon > 180, lon - 360, lon)
     x, y = positions_of(crs, lat, lon)
     back = unit_vectors(*places_at(crs, x, y))
     real = (back * unit_vectors(lat, lon)).sum(axis=1) > math.cos(1e-4)
     if not real.any():
-        raise InputError(f"{parse_crs(crs).name} cannot show that area. Choose another coordinate system.")
+        message = f"{parse_crs(crs).name} cannot show that area. Choose another coordinate system."
+        raise InputError(message, options=["crs"])
     return float(x[real].min()), float(y[real].min()), float(x[real].max()), float(y[real].max())
 
 

@@ -45,3 +45,30 @@ def test_any_box_is_covered_by_cells_on_the_globe(west, south, east, north, reso
 def test_bad_boxes(box, cause):
     with pytest.raises(InputError, match=cause):
         Grid.from_bounds(*box)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ((0, 500, -1, 2, 2), "resolution -1"),
+        ((0, 500, 1, 2, 2), "passes a pole"),
+        ((0, -89, 1, 3, 2), "passes a pole"),
+        ((900, 0, 1, 2, 2), "does not fit"),
+        ((0, 0, 1, 2, 400), "does not fit"),
+        ((0, 0, 1, 0, 2), "whole numbers"),
+        ((0, 0, 1, 2.5, 2), "whole numbers"),
+        ((float("nan"), 0, 1, 2, 2), "must be numbers"),
+        ((0, 0, 1e-6, 10**6, 10**6), "coarser"),
+        ((0, 0, -1000, 2, 2, "EPSG:3857"), "above 0"),
+        ((0, 0, 1, 2, 2, "nowhere"), "not a coordinate system"),
+    ],
+)
+def test_an_impossible_grid_cannot_be_made(fields, cause):
+    with pytest.raises(InputError, match=cause):
+        Grid(*fields)
+
+
+def test_a_projected_grid_finds_its_own_cells():
+    grid = Grid.from_bounds(10, 45, 12, 47, 20_000, "EPSG:3035")
+    rows, columns = grid.locate(*grid.centres())
+    assert (rows * grid.columns + columns).tolist() == list(range(grid.size))
