@@ -10,10 +10,11 @@ import pytest
 import rasterio
 from PySide6.QtCore import QLocale
 
+from rangescope.jobs.maps import GisJob
 from rangescope_app.window import storage
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.main_window import MainWindow
-from rangescope_app.worker.messages import ModelRef, RunCommand
+from rangescope_app.worker.messages import ModelRef, RunJob
 from rangescope_app.worker.process import WorkerProcess
 
 COMMAND = [sys.executable, "-m", "rangescope_app"]
@@ -113,7 +114,7 @@ def test_switching_models_during_an_export_changes_nothing_in_it(user, tmp_path)
     user.click(dialog.start)
     user.wait(lambda: dialog.job.result)
     user.session.store.update(model="mitree")
-    assert dialog.form.arguments(dialog.output)[0] == "export"  # while no model is open
+    assert dialog.form.job(dialog.output, "a.tif", False).species  # while no model is open
     user.wait(lambda: not dialog.job.busy and user.session.periods.season)
     with rasterio.open(tmp_path / "a.tif") as raster:
         assert raster.tags()["MODEL"] == "Rangescope starter" and raster.count == 48
@@ -123,8 +124,8 @@ def test_quitting_during_an_export_leaves_nothing_behind(qtbot, tmp_path):
     with WorkerProcess("cpu") as worker:
         window = MainWindow(worker, storage.WindowSettings(), None)
         qtbot.addWidget(window)
-        job, arguments = window.dialogs.export_job, ("export", *SWALLOW, "--out", str(tmp_path / "a.tif"))
-        job.ask(RunCommand(ModelRef("starter", 0), arguments))
+        job = window.dialogs.export_job
+        job.ask(RunJob(ModelRef("starter", 0), GisJob(path=tmp_path / "a.tif", species="barswa")))
         qtbot.waitUntil(lambda: bool(job.result), timeout=60_000)
         assert any(tmp_path.iterdir())
         window.close()

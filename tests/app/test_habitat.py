@@ -119,7 +119,8 @@ def test_another_model_has_it_off_until_it_is_asked_for(user, plain_path):
     user.wait(lambda: user.state.model == str(plain_path) and user.session.answer)
     assert not switch.isChecked()
     user.press(Qt.Key.Key_H)
-    user.wait(user.window.sidebar.habitat.factors.isVisible)
+    user.wait(lambda: user.window.sidebar.habitat.words.text().startswith("Measured here"))
+    assert switch.isChecked()
     assert not user.window.sidebar.habitat.gate.isVisible()
 
     user.window.opener.open("mitree")

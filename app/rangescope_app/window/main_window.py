@@ -53,7 +53,6 @@ class MainWindow(QMainWindow):
         self.navigator = Navigator(self.session)
         self.opener = Opener(self.session, self.navigator, settings.recent)
         self.dialogs = DialogLauncher(self, self.session, self.playback, self.opener)
-        self.export = self.dialogs.export  # INTERIM
 
         self.top = TopBar(self.session)
         self.banner = Banner()

@@ -59,10 +59,6 @@ class Session(QObject):
         return self.main.info.periods if self.main.info else Periods()
 
     @property
-    def season(self) -> str | None:  # INTERIM
-        return self.periods.season
-
-    @property
     def threshold(self) -> float:
         """The one in force for the main model."""
         threshold = self.main.threshold

@@ -102,6 +102,3 @@ class ChangeDetector:
         """The next call of `changed` returns True."""
         self._values: tuple[object, ...] | None = None
         self._objects: tuple[object, ...] = ()
-
-
-Comparison = MapComparison  # INTERIM

@@ -34,7 +34,6 @@ class WindowSettings(Struct):
     official_model_mentioned: bool = False
 
 
-Settings = WindowSettings  # INTERIM
 T = TypeVar("T")
 
 

@@ -81,10 +81,6 @@ class Handlers:
                 yield find_records(path, species)
             case m.RunJob(ref, job):
                 yield job.run(self._model(ref), reply)
-            case m.RunCommand(ref, arguments):  # INTERIM
-                from rangescope_app.worker.commands import run_command
-
-                run_command(arguments, self._model(ref), reply)
             case m.DownloadModel(release):
                 from rangescope.downloads.models import download_model
 

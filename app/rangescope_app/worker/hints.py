@@ -10,7 +10,7 @@ _BY_OPTION = {
     "local_habitat": "See Model > Local habitat.",
     "elevation": "See Model > Finer rasters.",
     "land_cover": "See Model > Finer rasters.",
-    "inputs": "The window uses the inputs that a model came with: rangescope models import MODEL --inputs FILE",
+    "inputs": "The window uses the .toml file beside the model, with the same name.",
 }
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from rangescope.arrays import Flags, Floats
 from rangescope.geo.lattice import Lattice
 from rangescope.geo.packed import Runs
+from rangescope.jobs.base import ExportJob
 from rangescope.layers.answers import Answer
 from rangescope.layers.catalogue import Layer, Mask
 from rangescope.models.card import ModelInfo
@@ -219,15 +220,7 @@ class RunJob(Request):
     urgency = Urgency.PICTURE
     writes = True
     model: ModelRef
-    job: Any
-
-
-@dataclass(frozen=True)
-class RunCommand(Request):  # INTERIM
-    urgency = Urgency.PICTURE
-    writes = True
-    model: ModelRef
-    arguments: tuple[str, ...]
+    job: ExportJob
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from rangescope.errors import RangescopeError
-from rangescope.exports.job import size_text
+from rangescope.exports.wording import size_text
 from rangescope.layers.catalogue import RANGE
 from rangescope.models.registry import catalogue, listing
 from rangescope_app.window.dialogs.reading import ReadingPane
