@@ -103,7 +103,8 @@ def test_decimal_commas_in_the_window(user, tmp_path):
         user.fill_in(dialog.form.fields["threshold"].line, "0,1")
     finally:
         QLocale.setDefault(QLocale.c())
-    assert "--lat 50.83 --lon 12.92 --threshold 0.1 " in dialog.command.toPlainText()
+    assert "--lat 50.83 --lon 12.92 " in dialog.command.toPlainText()
+    assert "--threshold 0.1 " in dialog.command.toPlainText()
 
 
 def test_switching_models_during_an_export_changes_nothing_in_it(user, tmp_path):

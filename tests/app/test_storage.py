@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rangescope import InputError
 from rangescope.geo.viewport import Camera
 from rangescope_app.window import storage
-from rangescope_app.window.migration import as_reporting_rate
+from rangescope_app.window.migration import Remarks, as_reporting_rate
 from rangescope_app.window.state import MapComparison, ViewState
 from rangescope_app.worker.messages import AreaRef
 
@@ -48,22 +48,22 @@ def copied(name, folder):
 
 
 def test_a_view_of_version_1_opens_whole_and_says_what_changed():
-    view, notes = storage.read_view(VERSION_1 / "godwit.rangescope")
+    view, remarks = storage.read_view(VERSION_1 / "godwit.rangescope")
     assert view == GODWIT
-    assert "threshold of 0.1 has become 0.013" in notes[0]
+    assert "threshold of 0.1 has become 0.013" in remarks.notes[0]
 
 
 def test_a_view_is_written_as_version_2_and_is_not_migrated_twice(tmp_path):
     view = GODWIT.but(local_habitat=True, elevation_raster="valley.tif", land_cover_raster="cover.tif")
     storage.write_view(tmp_path / "godwit.rangescope", view)
     assert json.loads((tmp_path / "godwit.rangescope").read_text())["version"] == 2
-    assert storage.read_view(tmp_path / "godwit.rangescope") == (view, [])
+    assert storage.read_view(tmp_path / "godwit.rangescope") == (view, Remarks())
 
 
 def test_the_threshold_of_another_model_stays():
-    view, notes = storage.read_view(VERSION_1 / "mitree.rangescope")
+    view, remarks = storage.read_view(VERSION_1 / "mitree.rangescope")
     assert (view.model, view.threshold) == ("mitree", 0.2)
-    assert notes == []
+    assert not remarks.notes
 
 
 def test_a_saved_view_keeps_even_the_old_default_threshold_and_gets_the_default_colours():
@@ -74,17 +74,19 @@ def test_a_saved_view_keeps_even_the_old_default_threshold_and_gets_the_default_
 
 def test_settings_of_version_1_are_migrated_once(tmp_path):
     path = copied("settings.json", tmp_path)
-    settings, notes = storage.read_settings(path)
+    settings, remarks = storage.read_settings(path)
     assert settings.view == ViewState(week=30, threshold=0.047)
     assert settings.recent == ["reserve.gpkg"]
     assert settings.official_model_mentioned
-    assert notes
+    assert remarks.notes
     storage.write_settings(path, settings)
-    assert storage.read_settings(path) == (settings, [])
+    assert storage.read_settings(path) == (settings, Remarks())
 
 
 def test_settings_that_were_never_touched_get_todays_defaults(tmp_path):
-    assert storage.read_settings(copied("untouched-settings.json", tmp_path)) == (storage.WindowSettings(), [])
+    settings, remarks = storage.read_settings(copied("untouched-settings.json", tmp_path))
+    assert settings == storage.WindowSettings()
+    assert not remarks.notes
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
@@ -118,7 +120,7 @@ def test_bad_views_name_the_cause(tmp_path, old, new, cause):
 
 def test_corrupt_settings_are_set_aside(tmp_path):
     (tmp_path / "settings.json").write_text("{oops")
-    settings, notes = storage.read_settings(tmp_path / "settings.json")
+    settings, remarks = storage.read_settings(tmp_path / "settings.json")
     assert settings == storage.WindowSettings()
-    assert "kept as" in notes[-1]
+    assert "kept as" in remarks.notes[-1]
     assert [path.read_text() for path in tmp_path.iterdir()] == ["{oops"]

@@ -38,21 +38,23 @@ def run(
 
     from rangescope_app.window import storage
     from rangescope_app.window.main_window import MainWindow
+    from rangescope_app.window.migration import Remarks
 
     # The basemap's thread then gives way within a millisecond whenever the interface needs Python.
     sys.setswitchinterval(0.001)
     app = QApplication(["rangescope"])
     app.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
     settings_path = None if screenshot else storage.settings_path()
-    settings, notes = storage.read_settings(settings_path) if settings_path else (storage.WindowSettings(), [])
+    settings, remarks = storage.read_settings(settings_path) if settings_path else (storage.WindowSettings(), Remarks())
     if saved_view:
-        settings.view, notes_on_view = storage.read_view(saved_view)
-        notes += notes_on_view
+        settings.view, on_view = storage.read_view(saved_view)
+        remarks = Remarks(remarks.notes + on_view.notes, on_view.old_names)
+    if "species" in changes:  # as typed, it too may be from an old script
+        remarks = remarks._replace(old_names=(changes["species"],))
     settings.view = _changed(settings.view, changes)
     window = MainWindow(worker, settings, settings_path)
-    if notes:
-        window.banner.note(" ".join(notes))
-    elif settings_path:
+    window.opener.pass_on(remarks)
+    if settings_path and not remarks.notes:
         window.mention_the_official_model()
     sys.excepthook = lambda _, error, __: window.banner.tell(
         unexpected_fault(error), "".join(traceback.format_exception(error))

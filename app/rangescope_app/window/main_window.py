@@ -146,6 +146,8 @@ class MainWindow(QMainWindow):
         self.sidebar.news.connect(self._announce)
         self.opener.problem.connect(self.banner.tell)
         self.opener.notice.connect(self.banner.note)
+        for side in self.session.sides:
+            side.name_note.connect(self.banner.note)
         self.opener.news.connect(self._announce)
         self.opener.recent_changed.connect(self._save_settings)
         self.banner.take_up.clicked.connect(lambda: self.dialogs.show_models(catalogue.RECOMMENDED))

@@ -4,6 +4,7 @@ Format 1 always held a threshold, and its starter gave presence in a large cell 
 """
 
 import math
+from typing import NamedTuple
 
 from rangescope.models.card import BIRDNET_THRESHOLD
 from rangescope.models.registry.catalogue import STARTER
@@ -14,7 +15,14 @@ _SLOPE = 0.6
 _INTERCEPT = -3.0
 
 
-def upgraded_view(old: ViewState) -> tuple[ViewState, list[str]]:
+class Remarks(NamedTuple):
+    """What the user should hear about a file that was just read."""
+
+    notes: tuple[str, ...] = ()
+    old_names: tuple[str, ...] = ()  # of species, which may since have been split
+
+
+def upgraded_view(old: ViewState) -> tuple[ViewState, Remarks]:
     """A view that means what the old one did, and what to tell the user of the changes."""
     view = old.but(species_scale=old.species_scale or None)
     notes = []
@@ -25,10 +33,11 @@ def upgraded_view(old: ViewState) -> tuple[ViewState, list[str]]:
                 "The starter's values are now reporting rates, "
                 f"so your threshold of {old.threshold:g} has become {view.threshold:g}."
             )
-    return view, notes
+    old_names = (old.species, old.comparison.species) if old.comparison else (old.species,)
+    return view, Remarks(tuple(notes), old_names)
 
 
-def upgraded_last_view(old: ViewState) -> tuple[ViewState, list[str]]:
+def upgraded_last_view(old: ViewState) -> tuple[ViewState, Remarks]:
     """The same for the view in the settings, where the defaults of that time give way to today's."""
     if old.threshold == BIRDNET_THRESHOLD:
         old = old.but(threshold=None)

@@ -13,6 +13,7 @@ from rangescope.layers.catalogue import RANGE, layer_kinds
 from rangescope.models.registry import catalogue
 from rangescope_app.window import storage
 from rangescope_app.window.jobs import Query
+from rangescope_app.window.migration import Remarks
 from rangescope_app.window.navigation import Navigator
 from rangescope_app.window.session import Session
 from rangescope_app.window.side import model_ref
@@ -76,6 +77,14 @@ class Opener(QObject):
         """Switch local habitat on, with the user's own raster as this field of the view."""
         self._change_model(f"Opening {Path(path).name}…", local_habitat=True, **{field: str(Path(path).resolve())})
 
+    def pass_on(self, remarks: Remarks) -> None:
+        """Tell the user what changed in a file that is now shown. Word of its species follows once the model is open."""
+        for note in remarks.notes:
+            self.notice.emit(note)
+        for side in self._session.sides:
+            side.old_names = set(remarks.old_names)
+        self._session.resolve()
+
     def remember(self, path: str) -> None:
         if not catalogue.is_name(path):
             self.recent = list(dict.fromkeys([path, *self.recent]))[: storage.RECENT_FILES]
@@ -93,14 +102,13 @@ class Opener(QObject):
 
     def _open_view(self, path: str) -> None:
         try:
-            view, notes = storage.read_view(Path(path))
+            view, remarks = storage.read_view(Path(path))
         except RangescopeError as error:
             self.problem.emit(str(error))
             return
         self._session.store.replace(view)
         self.remember(path)
-        if notes:
-            self.notice.emit(" ".join(notes))
+        self.pass_on(remarks)
 
     def _change_model(self, news: str, **changes: Any) -> None:
         """`changes` are fields of the view that decide which model is open, or how."""

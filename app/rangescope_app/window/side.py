@@ -27,6 +27,7 @@ def model_ref(state: ViewState) -> m.ModelRef:
 
 class Side(QObject):
     changed = Signal()
+    name_note = Signal(str)  # that the species' name has changed, been split or been lumped
 
     def __init__(self, jobs: Jobs, name: str) -> None:
         super().__init__(jobs)
@@ -39,11 +40,13 @@ class Side(QObject):
         self.finding: Query[m.FoundSpecies] = Query(jobs, f"{name} species")
         self.range_core: Query[RangeCore] = Query(jobs, f"{name} range core")
         self.frames = MapFrames(jobs, name)
+        self.old_names: set[str] = set()  # from an old view, and not yet checked for changes
         self._state = ViewState()
         self._model_choice = ChangeDetector()
         self._open_model = ChangeDetector()
         for part in (self.opening, self.finding, self.range_core, self.frames):
             part.changed.connect(self.changed)
+        self.finding.answered.connect(self._on_found)
 
     @property
     def info(self) -> ModelInfo | None:
@@ -59,7 +62,7 @@ class Side(QObject):
     def missing_species(self) -> str | None:
         """Why the species that was asked for is not in this model, if it is not."""
         found = self.finding.result
-        return found.why_not if found and found.row is None else None
+        return found.note if found and found.row is None else None
 
     def kind_of(self, layer: str) -> LayerKind | None:
         """As this model has it, or else as models in general do."""
@@ -107,11 +110,16 @@ class Side(QObject):
     def _find(self, name: str) -> int | None:
         """The model's own scientific name is found at once. Any other name is left to the worker."""
         row = self.info.species.row_of(name) if self.info else None
-        if row is None and self.ref and self.info:
+        if (row is None or name in self.old_names) and self.ref and self.info:
             self.finding.ask(m.FindSpecies(self.ref, name))
-            return self.finding.result.row if self.finding.result else None
+            return self.finding.result.row if self.finding.result else row
         self.finding.ask(None)
         return row
+
+    def _on_found(self, found: m.FoundSpecies) -> None:
+        self.old_names.discard(self._state.species)
+        if found.row is not None and found.note:
+            self.name_note.emit(found.note)
 
     def _resolve_subject(self, state: ViewState, week: int | None) -> None:
         self.subject = None

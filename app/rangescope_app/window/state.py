@@ -88,7 +88,8 @@ class ChangeDetector:
     """Tells whether what a widget depends on has changed since it last asked."""
 
     def __init__(self) -> None:
-        self.forget()
+        self._values: tuple[object, ...] | None = None
+        self._objects: tuple[object, ...] = ()
 
     def changed(self, *values: object, by_identity: tuple[object, ...] = ()) -> bool:
         """`by_identity` is for objects that hold arrays, which are too slow to compare by value."""
@@ -100,5 +101,4 @@ class ChangeDetector:
 
     def forget(self) -> None:
         """The next call of `changed` returns True."""
-        self._values: tuple[object, ...] | None = None
-        self._objects: tuple[object, ...] = ()
+        self._values = None

@@ -11,6 +11,7 @@ from msgspec import Struct
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
 from rangescope_app.window import migration
+from rangescope_app.window.migration import Remarks
 from rangescope_app.window.state import ViewState
 
 FORMAT_VERSION = 2
@@ -41,30 +42,30 @@ def settings_path() -> Path:
     return platformdirs.user_config_path("rangescope") / "settings.json"
 
 
-def read_view(path: Path) -> tuple[ViewState, list[str]]:
+def read_view(path: Path) -> tuple[ViewState, Remarks]:
     """The view, and what to tell the user if it had to be brought up to date."""
     saved = _read(path, _SavedView)
     if saved.version < FORMAT_VERSION:
         return migration.upgraded_view(saved.view)
-    return saved.view, []
+    return saved.view, Remarks()
 
 
 def write_view(path: Path, state: ViewState) -> None:
     _write(path, _SavedView(FORMAT_VERSION, state))
 
 
-def read_settings(path: Path) -> tuple[WindowSettings, list[str]]:
+def read_settings(path: Path) -> tuple[WindowSettings, Remarks]:
     """The settings, and what to tell the user if they were out of date or unusable."""
     if not path.exists():
-        return WindowSettings(), []
+        return WindowSettings(), Remarks()
     try:
         settings = _read(path, WindowSettings)
     except InputError as error:
-        return WindowSettings(), [str(error), _set_aside(path)]
+        return WindowSettings(), Remarks(notes=(str(error), _set_aside(path)))
     if settings.version < FORMAT_VERSION:
-        view, notes = migration.upgraded_last_view(settings.view)
-        return msgspec.structs.replace(settings, version=FORMAT_VERSION, view=view), notes
-    return settings, []
+        view, remarks = migration.upgraded_last_view(settings.view)
+        return msgspec.structs.replace(settings, version=FORMAT_VERSION, view=view), remarks
+    return settings, Remarks()
 
 
 def write_settings(path: Path, settings: WindowSettings) -> None:

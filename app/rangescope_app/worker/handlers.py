@@ -153,6 +153,7 @@ def _probe(model: Model, layer: Layer, lat: float, lon: float) -> Floats:
 
 def _find_species(model: Model, name: str) -> m.FoundSpecies:
     try:
-        return m.FoundSpecies(model.info.species.index(name))
+        found = model.info.species.find(name)
     except InputError as error:
         return m.FoundSpecies(None, str(error))
+    return m.FoundSpecies(found.row, found.note)

@@ -78,7 +78,7 @@ class FindSpecies(Request):
 
 class FoundSpecies(NamedTuple):
     row: int | None
-    why_not: str = ""
+    note: str | None  # why there is no row, or how the name has changed
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,12 @@ class SearchPlaces(Request):
     query: str
 
 
-class Suggestion(NamedTuple):
+class SearchResult(NamedTuple):
     title: str
     detail: str
     choice: object  # a Species or a Place; None for a message
-    italic: bool = False
+    italic: bool = False  # of the detail
+    aside: str = ""  # after the title, such as the other name that matched
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from rangescope.geo.coordinates import parse_coordinates
 from rangescope.geo.places import Place, describe_place, find_places
 from rangescope.geo.sphere import format_coordinates
 from rangescope.species import Species, SpeciesList
-from rangescope_app.worker.messages import Suggestion
+from rangescope_app.worker.messages import SearchResult
 
 # Offered when the search box is empty: great migrations, and some that stay at home.
 _SHOWCASE = (
@@ -16,29 +16,36 @@ _SHOWCASE = (
 )  # fmt: skip
 
 
-def suggest_species(known: SpeciesList, query: str, language: str) -> list[Suggestion]:
-    rows = known.search(query, language) if query.strip() else [known.match(name) for name in _SHOWCASE]
-    found = [known[row] for row in rows if row is not None]
-    suggestions = [Suggestion(one.name_in(language), one.scientific_name, one, italic=True) for one in found]
+def suggest_species(known: SpeciesList, query: str, language: str) -> list[SearchResult]:
+    if not query.strip():
+        rows = (known.match(name) for name in _SHOWCASE)
+        return [_offer(known[row], language) for row in rows if row is not None]
+    suggestions = [_offer(known[row], language, other_name) for row, other_name in known.suggest(query, language)]
     # A real bird that the model lacks must say so, rather than give way to a look-alike.
     bird = taxonomy.bird_named(query)
     if bird and known.match(bird.scientific_name, bird.common_name) is None:
         absent = Species(bird.code, bird.scientific_name, bird.common_name)
-        suggestions.insert(0, Suggestion(bird.common_name, f"{bird.scientific_name}: not in this model", absent))
-    return suggestions or [Suggestion("No species found", "Try its scientific name", None)]
+        suggestions.insert(0, SearchResult(bird.common_name, f"{bird.scientific_name}: not in this model", absent))
+    return suggestions or [SearchResult("No species found", "Try its scientific name", None)]
 
 
-def suggest_places(query: str) -> list[Suggestion]:
+def _offer(species: Species, language: str, other_name: str | None = None) -> SearchResult:
+    title = species.name_in(language)
+    aside = f"for {other_name}" if other_name and other_name != title else ""
+    return SearchResult(title, species.scientific_name, species, italic=True, aside=aside)
+
+
+def suggest_places(query: str) -> list[SearchResult]:
     try:
         point = parse_coordinates(query)
     except InputError as error:
         cause, _, way_out = str(error).partition(". ")
-        return [Suggestion(cause, way_out, None)]
+        return [SearchResult(cause, way_out, None)]
     if point:
         name = format_coordinates(*point)
-        return [Suggestion(name, describe_place(*point), Place(name, "", *point, None))]
-    suggestions = [Suggestion(place.name, _whereabouts(place), place) for place in find_places(query)]
-    return suggestions or [Suggestion("No place found", "Try a larger town, or latitude and longitude", None)]
+        return [SearchResult(name, describe_place(*point), Place(name, "", *point, None))]
+    suggestions = [SearchResult(place.name, _whereabouts(place), place) for place in find_places(query)]
+    return suggestions or [SearchResult("No place found", "Try a larger town, or latitude and longitude", None)]
 
 
 def _whereabouts(place: Place) -> str:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+from rangescope import taxonomy
 from rangescope.geo.sphere import wrap_longitude
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.colours import ColourScale, difference_scale
@@ -189,6 +190,9 @@ def _heading_of_one(state: ViewState, side: Side) -> Heading:
 
 def _facts(side: Side) -> tuple[str, ...]:
     facts = []
+    if side.chosen and side.chosen.family:
+        category = taxonomy.IUCN_CATEGORIES.get(side.chosen.iucn or "")
+        facts.append(f"{side.chosen.family} · IUCN: {category}" if category else side.chosen.family)
     if side.info and side.species is not None and side.info.range_from_description(side.species):
         facts.append("Range from a description, not from records")
     return tuple(facts)

@@ -7,6 +7,7 @@ from rangescope_app.window.widgets import keep_keys, label
 
 _PROBLEM = "Problem"
 _NOTE = "Note"
+_MOST_NOTES = 3
 
 
 class Banner(QWidget):
@@ -15,6 +16,7 @@ class Banner(QWidget):
         self.setObjectName("banner")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._log = ""
+        self._notes: list[str] = []
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.take_up = QPushButton()
@@ -45,7 +47,11 @@ class Banner(QWidget):
         self.retry.setVisible(can_retry)
 
     def note(self, message: str) -> None:
-        self._show(_NOTE, message)
+        """It joins the latest notes that are still showing, since one file may bring several."""
+        earlier = [note for note in self._notes if note != message and not self.isHidden()]
+        notes = [*earlier, message][-_MOST_NOTES:]
+        self._show(_NOTE, " ".join(notes))
+        self._notes = notes
 
     def offer(self, message: str, action: str) -> None:
         self._show(_NOTE, message)
@@ -53,6 +59,7 @@ class Banner(QWidget):
         self.take_up.show()
 
     def _show(self, kind: str, message: str) -> None:
+        self._notes = []
         self.message.setText(message)
         self.setAccessibleDescription(message)
         self.setAccessibleName(kind)

@@ -17,10 +17,10 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from rangescope_app.window.jobs import Query
-from rangescope_app.window.painting import draw_text
+from rangescope_app.window.painting import draw_text, text_width
 from rangescope_app.window.session import Session
 from rangescope_app.window.theme import THEMES, colour, font
-from rangescope_app.worker.messages import Request, Suggestion
+from rangescope_app.worker.messages import Request, SearchResult
 
 _ROW_HEIGHT = 42
 
@@ -35,12 +35,12 @@ class SearchBox(QLineEdit):
         super().__init__()
         self.session = session
         self._request_for = request_for
-        self.suggestions: list[Suggestion] = []
+        self.suggestions: list[SearchResult] = []
         self._resting_text = ""
         self._typed = ""
         self._searching = False
         self._take_first = False  # Enter was pressed before the suggestions came
-        self._query: Query[list[Suggestion]] = Query(session.jobs, name)
+        self._query: Query[list[SearchResult]] = Query(session.jobs, name)
         self._query.changed.connect(self._on_answer)
         self._rows = QStringListModel(self)
         self.popup = QListView(self)
@@ -172,4 +172,6 @@ class _SuggestionDelegate(QStyledItemDelegate):
             painter.fillRect(option.rect, colour(theme.chosen))
         box = QRectF(option.rect).adjusted(10, 3, -10, -20)
         draw_text(painter, box, suggestion.title, font(14), theme.text)
+        after_title = box.adjusted(text_width(suggestion.title, font(14)) + 8, 0, 0, 0)
+        draw_text(painter, after_title, suggestion.aside, font(13), theme.muted)
         draw_text(painter, box.translated(0, 17), suggestion.detail, font(13, italic=suggestion.italic), theme.muted)

@@ -71,7 +71,8 @@ class Listing:
 
     def bar_length(self, values: Floats) -> Floats:
         """From 0 to 1, the year's highest value here. The square root keeps the bars of scarce species visible."""
-        return np.sqrt(values / self._highest)
+        lengths: Floats = np.sqrt(values / self._highest)
+        return lengths
 
     @cached_property
     def _highest(self) -> float:
