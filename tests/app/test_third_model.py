@@ -172,5 +172,5 @@ def check_content(path):
     if "rank" in first:
         assert float(first["value"]) == pytest.approx(expected(EAST[1], 24)[SWALLOW], abs=1e-3)
         return "ranking"
-    assert float(first["geo_score"]) == pytest.approx(expected(EAST[1], 24)[MALLARD], abs=1e-3)
+    assert float(first["range_score"]) == pytest.approx(expected(EAST[1], 24)[MALLARD], abs=1e-3)
     return "annotation"

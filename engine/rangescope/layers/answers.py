@@ -66,10 +66,6 @@ class Answer:
         """Whether the model has values here. If not, every value is NaN and the ranking is empty."""
         return not np.isnan(self.values[0]).all()
 
-    @property
-    def is_seasonal(self) -> bool:  # INTERIM
-        return not self.periods.weekly
-
     @cached_property
     def best_weeks(self) -> Integers:
         """[species]: the week in which each has its highest value."""
@@ -284,11 +280,6 @@ class HabitatExplanation:
     limit: float | None  # from 0 to 1; None for a model without range limits
     local: "LocalExplanation | None"  # what was measured here, and the part of each factor
     blend: BlendExplanation | None  # None for a model without a habitat head
-
-    def __getattr__(self, name: str) -> Floats:  # INTERIM
-        if name in ("gate", "direct", "habitat", "environment", "pushes") and (blend := vars(self).get("blend")):
-            return 0 * blend.environment if name == "pushes" else getattr(blend, name)  # type: ignore[no-any-return]
-        raise AttributeError(name)
 
 
 class RangeCore(NamedTuple):

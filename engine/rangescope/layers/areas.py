@@ -162,6 +162,9 @@ def area_answer(model: Model, cells: AreaCells, mask: Mask = "auto") -> Steps[Ar
     def work(some: slice) -> Iterator[tuple[int, tuple[Tensor, Tensor | None, Tensor, Tensor]]]:
         for block, best in _blocks(model, cells, some, info.weeks, seeks_best=True):
             species = best.candidates(_NEGLIGIBLE)
+            if species is not None and best is not block:
+                block = block.prepared_for(species)
+                best = best.prepared_for(species)
             for within, part in block.split(block.cells_in_cache(len(info.species if species is None else species))):
                 log_odds = part.log_odds(species)
                 peaks = None if best is block else best[within].value_of(log_odds.clone(), species)

@@ -66,6 +66,10 @@ class Block:
             cells = slice(start, min(start + cells_at_once, len(self)))
             yield cells, self[cells]
 
+    def prepared_for(self, species: Tensor) -> Self:
+        """See `Ground.prepared_for`."""
+        return type(self)(self.latents, self.ground.prepared_for(species))
+
     def cells_in_cache(self, species_count: int) -> int:
         """For how many cells so many species can be read while their values stay in the processor's cache."""
         room = self.model.all_species_rows * len(self.model.info.species)
@@ -140,6 +144,8 @@ class Block:
         for patch, block in self.split(patch_cells or self._patch_cells(floor)):
             species = block.candidates(floor)
             count = len(self.model.info.species) if species is None else len(species)
+            if species is not None and not block._prunes_after_reading(floor):
+                block = block.prepared_for(species)
             for cells, part in block.split(block.cells_in_cache(count)):
                 within_self = slice(patch.start + cells.start, patch.start + cells.stop)
                 yield SomeSpecies(within_self, *part._values_above(floor, species))
@@ -167,6 +173,10 @@ class Block:
         possible = self.model.ceilings is not None and not self.latents.is_cuda
         return possible and floor > 0 and self.weeks >= _FEWEST_WEEKS_FOR_CEILINGS
 
+    def _prunes_after_reading(self, floor: float) -> bool:
+        """Limits and local habitat cost more than a read-out, so they are spared the species that are too low."""
+        return floor > 0 and self.model.has_local_detail and not self._uses_ceilings(floor) and not self.latents.is_cuda
+
     def _patch_cells(self, floor: float) -> int:
         if self._uses_ceilings(floor):
             return _PATCH_CELLS_WITH_CEILINGS
@@ -186,8 +196,7 @@ class Block:
 
     def _values_above(self, floor: float, species: Tensor | None) -> tuple[Tensor | None, Tensor]:
         log_odds = self._log_odds_by_cell(species)
-        # Local habitat costs more than a read-out, so it is worth dropping the species that it cannot lift.
-        if floor > 0 and self.model.habitat is not None and not self._uses_ceilings(floor):
+        if self._prunes_after_reading(floor):
             kept = self._may_reach(floor, log_odds.flatten(0, 1), species)
             log_odds = log_odds.index_select(2, kept)
             species = kept if species is None else species[kept]

@@ -20,13 +20,12 @@ from rangescope.layers.kinds import (
     predicted_kinds,
 )
 from rangescope.layers.quantities import SEASON_CLASSES, Look, Quantity, format_value
-from rangescope.models.card import NO_HABITAT_HEAD, Feature, ModelInfo
+from rangescope.models.card import NO_HABITAT_HEAD, ModelInfo
 from rangescope.species import Species
 from rangescope.text import fold
 
 # Front ends import all that they need of layers from here.
 __all__ = [
-    "DEFAULT_THRESHOLD",  # INTERIM
     "FEATURE_PREFIX",
     "KINDS",
     "LOCAL",
@@ -46,7 +45,6 @@ __all__ = [
     "threshold_for",
 ]  # fmt: skip
 
-DEFAULT_THRESHOLD = 0.03  # INTERIM
 NOT_COVERED = "Not covered"
 
 Mask = Literal["auto", "land", "none"]
@@ -113,19 +111,6 @@ class Layer:
             lifts_low_values=info.ranges is not None and self.kind.has_ceiling,
         )
         return _colours(self.kind.quantity, look)
-
-    @property
-    def feature(self) -> int | None:  # INTERIM
-        return getattr(self.kind, "column", None)
-
-    def feature_in(self, info: ModelInfo) -> Feature | None:  # INTERIM
-        return None if self.feature is None else info.features[self.feature]
-
-
-def interim_scale(layer: Layer, colour_map: str, dark: bool, ceiling: float) -> ColourScale:  # INTERIM
-    title = layer.kind.title + (f", threshold {layer.threshold:g}" if layer.threshold is not None else "")
-    title += ", on its own scale" if ceiling != 1 else ""
-    return _colours(layer.kind.quantity, Look(title, colour_map, dark, ceiling, 0.03, "", False))
 
 
 def layer_kinds(info: ModelInfo) -> dict[str, LayerKind]:

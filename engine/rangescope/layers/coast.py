@@ -4,7 +4,7 @@ import shapely
 
 from rangescope.geo.areas import Area, within_world
 from rangescope.geo.land import distance_km
-from rangescope.geo.masks import _land as land_polygons
+from rangescope.geo.masks import land_polygons
 
 # The coast is drawn to a few kilometres, so it cannot say how much of a smaller area near it is land.
 _SMALLEST_DIVIDED_KM2 = 50

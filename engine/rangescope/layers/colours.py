@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,9 +101,3 @@ def blended(anchors: Floats, shares: Floats) -> Floats:
 def _colour_map(name: str) -> Floats:
     with np.load(FOLDER / "colour_maps.npz") as maps:
         return np.asarray(maps[name] / 255)
-
-
-def scale_for(layer: Any, feature: Any, colour_map: str, dark: bool, ceiling: float = 1.0) -> ColourScale:  # INTERIM
-    from rangescope.layers.catalogue import interim_scale
-
-    return interim_scale(layer, colour_map, dark, ceiling)

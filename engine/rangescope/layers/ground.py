@@ -16,7 +16,7 @@ from rangescope.models.model import Model
 if TYPE_CHECKING:
     from rangescope.habitat.sites import Sites
 
-_MOST_PREPARED_VALUES = 1 << 21
+_MOST_PREPARED_VALUES = 1 << 23
 _CURVE_BITS = 10  # places are ordered to about a third of a degree
 
 
@@ -56,7 +56,7 @@ class Ground:
         return type(self)(self.model, self.footprints[cells], weeks, sites, prepared)
 
     def prepared_for(self, species: Tensor) -> Self:
-        """With the terms of a few species worked out for all its cells, which is far quicker than part by part."""
+        """With these species' terms worked out for all its cells at once, which is quicker than part by part."""
         if not 0 < len(species) * len(self) * len(self.weeks) <= _MOST_PREPARED_VALUES:
             return self
         return replace(self, _prepared=_Prepared(species, self.limit(species), self.local_log_odds(species)))

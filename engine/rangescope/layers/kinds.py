@@ -74,11 +74,6 @@ class LayerKind(ABC):
         """As a model has it that tells no weeks apart."""
         return replace(self, weekly=False, explanation=self.explanation.replace("in the week", "in the season"))
 
-    @property
-    def scale(self) -> str:  # INTERIM
-        names = {Value: "value", SpeciesCount: "count", WeekOfYear: "week", SeasonClass: "seasons", GateShare: "gate"}
-        return names.get(type(self.quantity), "feature")
-
 
 class Range(LayerKind):
     zero_beyond_limits = True

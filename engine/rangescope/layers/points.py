@@ -182,17 +182,6 @@ def highest_of_pairs(
     return values
 
 
-def highest_in_spans(model: Model, lat: Floats, lon: Floats, spans: Spans, floor: float = 0) -> Iterator[Floats]:
-    return highest_values(model, within_earshot(lat, lon), spans, floor)  # INTERIM
-
-
-def paired_values(
-    model: Model, lat: Floats, lon: Floats, spans: Spans, point: Integers, species: Integers,
-    progress: Callable[[float], None],
-) -> Floats:  # fmt: skip
-    return highest_of_pairs(model, within_earshot(lat, lon), spans, point, species, progress)  # INTERIM
-
-
 def _empty(rows: int, columns: int) -> Floats:
     check_size(rows * columns)
     return np.empty((rows, columns), dtype=np.float32)

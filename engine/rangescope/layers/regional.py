@@ -93,27 +93,3 @@ def _species_values(model: Model, species: int, lat: Floats, lon: Floats, weeks:
         values[:, points] = block[0]
         yield
     return values
-
-
-# INTERIM, to the end of the file
-RANKING_CELLS = 500
-OCCUPANCY_CELLS = 3000
-Cells = tuple[Floats, Floats, Floats]
-
-
-def _interim(cells: Cells):  # type: ignore[no-untyped-def]
-    from rangescope.layers.areas import AreaCells
-
-    return AreaCells(Footprints.at(cells[0], cells[1], np.sqrt(cells[2])), cells[2], distance_km(*cells[:2]) == 0)
-
-
-def area_answer(model: Model, cells: Cells):  # type: ignore[no-untyped-def]
-    from rangescope.layers import areas
-
-    return areas.area_answer(model, _interim(cells))
-
-
-def occupied_km2(model: Model, cells: Cells, species: int, threshold: float):  # type: ignore[no-untyped-def]
-    from rangescope.layers import areas
-
-    return areas.occupied_km2(model, _interim(cells), species, threshold)

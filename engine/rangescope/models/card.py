@@ -94,21 +94,10 @@ class ModelInfo(Capabilities):
     card: Card
     species: SpeciesList
     features: tuple[Feature, ...] = ()
-    has_habitat_head: bool = False  # INTERIM: explains_gate
-    season: str | None = None  # INTERIM: periods
     threshold: float = BIRDNET_THRESHOLD  # by default, a species is expected where its value reaches this
     value_phrase: str = PLAIN_VALUE_PHRASE  # what a value is, in a few words for a legend
     local_habitat: LocalHabitatInfo | None = None  # None while it is off
     ranges: RangeFacts | None = None  # None for a model without range limits
-
-    def __post_init__(self) -> None:  # INTERIM
-        if self.has_habitat_head or self.explains_gate:
-            vars(self).update(has_habitat_head=True, explains_gate=True)
-        if self.periods.season:
-            vars(self).update(season=self.periods.season)
-        elif season := self.season:
-            vars(self).update(season=season, periods=Periods(season), partial_coverage=True, costly_cells=True)
-            vars(self).update(explains_inputs=True, resolution_km=2.8)
 
     @property
     def weeks(self) -> tuple[int, ...]:

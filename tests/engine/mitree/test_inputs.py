@@ -55,10 +55,10 @@ def test_coverage(landscape):
 )
 def test_inputs_that_do_not_fit_are_refused(landscape, old, new, cause):
     config = MitreeConfig(3, "summer", tuple(Inputs(landscape).shapes.values()), ("21", "25"), "III")
-    Inputs.fitting(landscape, config)
+    Inputs.fitting(landscape, config.needs)
     landscape.with_name("other.toml").write_text(DESCRIPTION.replace(old, new))
     with pytest.raises(InputError, match=cause):
-        Inputs.fitting(landscape.with_name("other.toml"), config)
+        Inputs.fitting(landscape.with_name("other.toml"), config.needs)
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rangescope.models.rasters.shapes import CLIMATE as CLIMATE  # INTERIM
-from rangescope.models.rasters.shapes import ECOREGION as ECOREGION
-from rangescope.models.rasters.shapes import IMAGE as IMAGE  # INTERIM
-from rangescope.models.rasters.shapes import RASTERS as RASTERS  # INTERIM
-from rangescope.models.rasters.shapes import SOIL as SOIL  # INTERIM
-from rangescope.models.rasters.shapes import RasterShape as RasterShape
+from rangescope.models.rasters.shapes import ECOREGION, InputNeeds, RasterShape
 
 Tokeniser = Literal["resnet", "patch"]
 # Width, layers and heads
@@ -25,8 +20,14 @@ class MitreeConfig:
     width: int = 512
     layers: int = 12
     heads: int = 8
-    image_tokeniser: Tokeniser = "resnet"
+    image_tokeniser: from rangescope.models.rasters.shapes import ECOREGION, InputNeeds, RasterShape
+
+Tokeniser = "resnet"
     stacked: bool = False  # the baseline: every raster enlarged to the image's size, through one ResNet
+
+    @property
+    def needs(self) -> InputNeeds:
+        return InputNeeds(self.rasters, self.ecoregions, self.ecoregion_level)
 
     @property
     def inputs(self) -> list[str]:

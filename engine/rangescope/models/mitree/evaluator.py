@@ -20,7 +20,6 @@ from rangescope.models.mitree.explain import explain_inputs
 from rangescope.models.mitree.network import Mitree, ResNetEmbedding
 from rangescope.models.periods import Periods
 from rangescope.models.rasters.chips import Chips, ChipSource, require_source
-from rangescope.models.rasters.shapes import InputNeeds
 
 # How much of a block one place takes, in widths of the network. A ResNet's large chips come to a GPU in smaller
 # blocks, so that uploading one overlaps computing another.
@@ -42,7 +41,7 @@ class MitreeEvaluator(Evaluator):
         self.config = config
         self.device = device
         self.n_species = config.n_species
-        self.needs = InputNeeds(config.rasters, config.ecoregions, config.ecoregion_level)
+        self.needs = config.needs
         self.source: ChipSource | None = None
         self.capabilities = Capabilities(
             periods=Periods(config.season),
@@ -92,13 +91,6 @@ class MitreeEvaluator(Evaluator):
 
     def explain_inputs(self, lat: float, lon: float, species: int) -> InputExplanation:
         return explain_inputs(self, lat, lon, species)
-
-    def checked(self, chips: Chips) -> Chips:  # INTERIM
-        chips.check_fit(self.needs)
-        return chips
-
-    def require_source(self) -> ChipSource:  # INTERIM
-        return require_source(self.source)
 
     def _in_season(self, latents: Tensor, week: Tensor) -> Tensor:
         """NaN in the weeks outside its season. `week` broadcasts against the latents' places."""
