@@ -84,7 +84,8 @@ def test_dropped_records_follow_the_week(user, tmp_path):
     user.wait_for_map()
 
     def has_large_dot(lat, lon):
-        at, image = user.pixel(lat, lon), user.map.grab().toImage()
+        at = user.pixel(lat, lon)
+        image = user.map.grab().toImage()
         return (
             sum(image.pixelColor(at.x() + x, at.y() + y).lightness() < 80 for x in range(-4, 5) for y in range(-4, 5))
             > 12

@@ -8,17 +8,20 @@ from rangescope import Grid
 from rangescope.geo.viewport import MAX_ZOOM, Camera
 from rangescope_app.window.theme import THEMES
 
-Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+Key = Qt.Key
+CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def test_dragging_and_the_wheel(user):
-    start, end = user.pixel(0, 100), user.pixel(0, -70)
+    start = user.pixel(0, 100)
+    end = user.pixel(0, -70)
     user.qtbot.mousePress(user.map, Qt.MouseButton.LeftButton, pos=start)
     user.qtbot.mouseMove(user.map, end)
     user.qtbot.mouseRelease(user.map, Qt.MouseButton.LeftButton, pos=end)
     user.wait_for_map()
     assert abs(user.state.camera.lon) > 178 and user.state.place is None
-    scale, at = user.map.viewport.scale, QPointF(user.map.rect().center())
+    scale = user.map.viewport.scale
+    at = QPointF(user.map.rect().center())
     wheel = QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
     QApplication.sendEvent(user.map, QWheelEvent(at, at, *wheel, Qt.ScrollPhase.NoScrollPhase, False))
     assert user.session.viewport.scale == pytest.approx(2 * scale)
@@ -96,7 +99,8 @@ def test_a_species_own_scale_and_its_range(user):
 
 
 def test_comparing_side_by_side_and_as_a_difference(user, plain_path):
-    window, (first, second) = user.window, user.window.maps.views
+    window = user.window
+    first, second = user.window.maps.views
     user.press(Key.Key_K, CONTROL)
     user.search(window.top.other_species, "Cliff Swallow")
     user.wait_for_map()
@@ -105,7 +109,8 @@ def test_comparing_side_by_side_and_as_a_difference(user, plain_path):
 
     user.choose("comparison", "Difference")
     user.wait_for_map()
-    europe, sahara = user.colour_at(50, 30), user.colour_at(25, 0)
+    europe = user.colour_at(50, 30)
+    sahara = user.colour_at(25, 0)
     assert second.isHidden() and europe.red() > europe.blue() + 80 and sahara.saturation() < 40
 
     window.opener.remember(str(plain_path))

@@ -15,7 +15,7 @@ GOSHAWK_VIEW = Path(__file__).with_name("version_1") / "goshawk.rangescope"
         ("European Starling", "Sturnus vulgaris"),  # eBird
         ("Common Starling", "Sturnus vulgaris"),  # British
         ("Great Northern Diver", "Gavia immer"),
-        ("Dendroica cerulea", "Setophaga cerulea"),  # an older genus
+        ("Dendroica petechia", "Setophaga petechia"),  # an older genus
         ("Mauersegler", "Apus apus"),  # German, while the window is in English
         ("WOTH", "Hylocichla mustelina"),  # banding code
         ("barswa", "Hirundo rustica"),  # eBird code

@@ -12,7 +12,8 @@ from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.state import ViewState
 from rangescope_app.window.storage import WindowSettings
 
-Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+Key = Qt.Key
+CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def is_coloured(colour):
@@ -84,9 +85,11 @@ def test_the_value_under_the_pointer_is_exact(user, starter):
 
 
 def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user):
-    sidebar, table = user.window.sidebar, user.window.sidebar.ranking
+    sidebar = user.window.sidebar
+    table = user.window.sidebar.ranking
     user.click_map(51, 13)
-    listing, near_misses = table.rows.listing, table.rows.rows[table.rows.expected :]
+    listing = table.rows.listing
+    near_misses = table.rows.rows[table.rows.expected :]
     assert near_misses and all(listing.values[index] < listing.threshold for index in near_misses)
     header = table.horizontalHeader()
     user.click(header.viewport(), QPoint(header.sectionViewportPosition(4) + 10, 10))
@@ -137,7 +140,8 @@ def test_a_named_area(user, starter):
 
     user.search(user.window.top.place, "kenya")
     user.wait(lambda: user.session.answer and user.session.occupancy.result is not None)
-    kenya, sidebar = Area.find("Kenya"), user.window.sidebar
+    kenya = Area.find("Kenya")
+    sidebar = user.window.sidebar
     answer = starter.within(kenya)
     assert sidebar.title.text() == "Kenya" and user.state.camera.lon == pytest.approx(38, abs=1)
     assert user.listed()[0] == starter.species[answer.mean.ranking(22)[0]].common_name

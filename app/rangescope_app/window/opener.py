@@ -78,7 +78,7 @@ class Opener(QObject):
         self._change_model(f"Opening {Path(path).name}…", local_habitat=True, **{field: str(Path(path).resolve())})
 
     def pass_on(self, remarks: Remarks) -> None:
-        """Tell the user what changed in a file that is now shown. Word of its species follows once the model is open."""
+        """Tell the user what changed in the file that is now shown. Word of its species follows from the worker."""
         for note in remarks.notes:
             self.notice.emit(note)
         for side in self._session.sides:

@@ -20,11 +20,11 @@ RECENT_FILES = 12
 _MAX_BYTES = 10_000_000
 
 
-class _Versioned(Struct):
+class _VersionedFile(Struct):
     version: int
 
 
-class _SavedView(_Versioned):
+class _SavedView(_VersionedFile):
     view: ViewState
 
 
@@ -91,7 +91,7 @@ def _read(path: Path, kind: type[T]) -> T:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path.name} is too large to be a view or settings file of Rangescope's.")
         text = path.read_text("utf-8-sig")
-        if msgspec.json.decode(text, type=_Versioned).version > FORMAT_VERSION:
+        if msgspec.json.decode(text, type=_VersionedFile).version > FORMAT_VERSION:
             raise InputError(f"{path.name} is from a newer Rangescope. Upgrade to open it.")
         return msgspec.json.decode(text, type=kind)
     except OSError as error:

@@ -14,7 +14,7 @@ from rangescope_app.window.map import marks
 from rangescope_app.window.map.basemap import Basemap, BasemapRenderer, BasemapSpec
 from rangescope_app.window.map.captions import draw_captions
 from rangescope_app.window.map.colours import coloured
-from rangescope_app.window.map.scene import Caption, Scene, scene_for
+from rangescope_app.window.map.scene import Caption, MapScene, scene_for
 from rangescope_app.window.map_frames import CELL
 from rangescope_app.window.session import Session
 from rangescope_app.window.side import Side
@@ -34,7 +34,7 @@ class MapCanvas(QWidget):
         self.session = session
         self._side = side
         self._basemaps = basemaps
-        self.scene = Scene(Caption())
+        self.scene = MapScene(Caption())
         self.frame: Frame | None = None  # as last painted
         self._data = QImage()
         self._threshold_outline = QPainterPath()

@@ -50,7 +50,7 @@ class Caption:
 
 
 @dataclass(frozen=True)
-class Scene:
+class MapScene:
     caption: Caption
     frames: tuple[Frame, ...] = ()  # two for a difference
     land_only: bool = True
@@ -60,14 +60,14 @@ class Scene:
     out_of_step: bool = False  # one half of a difference has reached a new week, and the other has not yet
 
 
-def scene_for(session: Session, side: Side) -> Scene:
+def scene_for(session: Session, side: Side) -> MapScene:
     sides = session.sides if session.shows_difference else (side,)
     heading = _heading(session.state, sides)
     credit = _credit(sides)
     message = next(filter(None, map(_message, sides)), "")
     scale = None if message else _scale(session, side)
     if not scale or not side.subject:
-        return Scene(Caption(heading, credit, message))
+        return MapScene(Caption(heading, credit, message))
 
     outline_at = side.threshold if _is_outlined(session, side) else None
     partly_covered = any(one.info and one.info.partial_coverage for one in sides)
@@ -84,7 +84,7 @@ def scene_for(session: Session, side: Side) -> Scene:
     if side is session.main and session.records.result:
         notes.append("Dots: your records; the small ones are of other weeks" if session.week else "Dots: your records")
     frames = tuple(frame for one in sides if (frame := one.frames.current))
-    return Scene(
+    return MapScene(
         Caption(heading, credit, scale=scale, notes=tuple(notes), zoom_warning=_zoom_warning(session.viewport, sides)),
         frames=frames if len(frames) == len(sides) else (),
         land_only=any(one.subject and one.subject.land_only for one in sides),

@@ -10,7 +10,7 @@ from rangescope.geo.sphere import format_coordinates
 from rangescope.layers.catalogue import NOT_COVERED
 from rangescope_app.window.panels.habitat import HabitatPanel
 from rangescope_app.window.panels.raster_inputs import RasterInputsPanel
-from rangescope_app.window.panels.species_rows import Listing
+from rangescope_app.window.panels.species_rows import RankedSpecies
 from rangescope_app.window.panels.species_summary import SpeciesSummary
 from rangescope_app.window.panels.species_table import SpeciesTable
 from rangescope_app.window.panels.threshold import ThresholdControl
@@ -192,7 +192,7 @@ class Sidebar(QWidget):
         if self._rows.changed(week, session.threshold, state.language, self.filter.text(), by_identity=(table, answer)):
             listing = None
             if session.main.info and answer:
-                listing = Listing(session.main.info.species, answer, week, session.threshold, state.language)
+                listing = RankedSpecies(session.main.info.species, answer, week, session.threshold, state.language)
             table.rows.show(listing, self.filter.text())
             self.ranking.show_column("year", session.periods.weekly)
             self.ranking.show_column("gate", answer is not None and answer.gate is not None)
@@ -200,7 +200,7 @@ class Sidebar(QWidget):
                 table.scrollToTop()
         table.viewport().update()
 
-    def _refresh_heading(self, listing: Listing | None) -> None:
+    def _refresh_heading(self, listing: RankedSpecies | None) -> None:
         session = self._session
         state = session.state
         count = ""

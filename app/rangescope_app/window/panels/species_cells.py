@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 
 from rangescope.weeks import MONTHS, WEEKS
 from rangescope_app.window.painting import CENTRE, LEFT, RIGHT, draw_text, fill_rounded, hairline, path_of, pen
-from rangescope_app.window.panels.species_rows import ALL_YEAR, Column, Listing
+from rangescope_app.window.panels.species_rows import ALL_YEAR, Column, RankedSpecies
 from rangescope_app.window.theme import Theme, colour, font
 
 WEEK_WIDTH = 3  # pixels, in the calendar
@@ -29,7 +29,7 @@ class CellPainter:
 
     painter: QPainter
     box: QRectF
-    listing: Listing
+    listing: RankedSpecies
     species: int
     week: int | None
     theme: Theme

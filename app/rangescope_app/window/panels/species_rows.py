@@ -35,7 +35,7 @@ _HEADINGS: dict[Column, tuple[str, str]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class RankedSpecies:
     """An answer, as the user has chosen to list it. A `week` of None is the whole year."""
 
     species: SpeciesList
@@ -135,7 +135,7 @@ class SpeciesRows(QAbstractTableModel):
     def __init__(self, columns: tuple[Column, ...]) -> None:
         super().__init__()
         self.columns = columns
-        self.listing: Listing | None = None
+        self.listing: RankedSpecies | None = None
         self.rows: list[int] = []  # species indices
         self.expected = 0  # how many rows reach the threshold
         self.sort_column: Column = "bars" if "bars" in columns else "rank"
@@ -146,7 +146,7 @@ class SpeciesRows(QAbstractTableModel):
     def filtered(self) -> bool:
         return bool(self._filter.strip())
 
-    def show(self, listing: Listing | None, text: str) -> None:
+    def show(self, listing: RankedSpecies | None, text: str) -> None:
         self.listing = listing
         self._filter = text
         self._arrange()
@@ -183,7 +183,7 @@ class SpeciesRows(QAbstractTableModel):
         self.expected = len(expected)
         self.endResetModel()
 
-    def _choose_rows(self, listing: Listing) -> tuple[list[int], list[int]]:
+    def _choose_rows(self, listing: RankedSpecies) -> tuple[list[int], list[int]]:
         """The species that reach the threshold, and the nearest that do not, each sorted."""
         above = listing.ranked[: listing.expected]
         if self.filtered:  # a filter also finds species far below the line

@@ -33,7 +33,7 @@ class SpeciesTable(QTableView):
         self.theme = THEMES["light"]
         self.chosen: int | None = None
         self.week: int | None = None
-        self.setHorizontalHeader(_Header(self))
+        self.setHorizontalHeader(_TableHeader(self))
         self.setModel(self.rows)
         self.setItemDelegate(_CellDelegate(self))
         self.setAccessibleName(name)
@@ -95,7 +95,7 @@ class SpeciesTable(QTableView):
         self.species_chosen.emit(self.rows.rows[index.row()])
 
 
-class _Header(QHeaderView):
+class _TableHeader(QHeaderView):
     def __init__(self, table: SpeciesTable) -> None:
         super().__init__(Qt.Orientation.Horizontal, table)
         self._table = table
