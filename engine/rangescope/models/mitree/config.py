@@ -20,9 +20,7 @@ class MitreeConfig:
     width: int = 512
     layers: int = 12
     heads: int = 8
-    image_tokeniser: from rangescope.models.rasters.shapes import ECOREGION, InputNeeds, RasterShape
-
-Tokeniser = "resnet"
+    image_tokeniser: Tokeniser = "resnet"
     stacked: bool = False  # the baseline: every raster enlarged to the image's size, through one ResNet
 
     @property
