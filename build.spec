@@ -12,6 +12,8 @@ WITH_DATA = ["pyproj", "rasterio", "pyogrio", "rangescope_resources", "qtawesome
 HIDDEN = ["attr", "rangescope", "rangescope_resources", "rasterio", "pyogrio", "distributed", "zarr", "numcodecs"]
 # For development, or optional for libraries that we use.
 LEFT_OUT = ["IPython", "hypothesis", "mypy", "pandas", "pyarrow", "pytest", "tkinter", "xarray"]
+# PyAV's wheels hold GPL code, so the folder never carries it, even if it is installed.
+LEFT_OUT += ["av"]
 
 
 def wanted(module):
@@ -37,10 +39,9 @@ analysis = Analysis(
     module_collection_mode={"rangescope.models.kernels.triton_kernels": "py"},  # Triton compiles from the source
 )
 # PyTorch's wheel carries its own test programs.
-analysis.binaries, analysis.datas = (
-    [entry for entry in files if not re.match(r"torch[/\\](test|bin[/\\](?!torch_shm))", entry[0])]
-    for files in (analysis.binaries, analysis.datas)
-)
+TORCH_TESTS = re.compile(r"torch[/\\](test|bin[/\\](?!torch_shm))")
+analysis.binaries = [entry for entry in analysis.binaries if not TORCH_TESTS.match(entry[0])]
+analysis.datas = [entry for entry in analysis.datas if not TORCH_TESTS.match(entry[0])]
 archive = PYZ(analysis.pure)
 # Windows and macOS give a program a console or a window, not both, so each gets two.
 programs = [EXE(archive, analysis.scripts, exclude_binaries=True, name="rangescope", icon=ICON)]

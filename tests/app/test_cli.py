@@ -48,14 +48,17 @@ def test_list_in_each_format(starter):
 
 
 def test_local_habitat_can_be_switched(plain_path):
-    def first_row(*options):
-        return json.loads(run("list", *CHEMNITZ, "--threshold", 0, "--format", "json", *options).stdout)[0]
+    def listed(*options):
+        on_mont_blanc = ["--lat", 45.83, "--lon", 6.87, "--threshold", 0, "--format", "json"]
+        rows = json.loads(run("list", *on_mont_blanc, *options).stdout)
+        blackbird = next(row for row in rows if row["scientific_name"] == "Turdus merula")
+        return blackbird["local_habitat"], blackbird["value"]
 
-    assert [first_row(*options)["local_habitat"] for options in ([], ["--no-local-habitat"])] == ["on", "off"]
-    published = first_row("--model", plain_path)
-    sharpened = first_row("--model", plain_path, "--local-habitat")
-    assert (published["local_habitat"], sharpened["local_habitat"]) == ("off", "on")
-    assert published["value"] != sharpened["value"]
+    for sharpened, plain in (
+        (listed(), listed("--no-local-habitat")),
+        (listed("--model", plain_path, "--local-habitat"), listed("--model", plain_path)),
+    ):
+        assert (sharpened[0], plain[0]) == ("on", "off") and sharpened[1] < plain[1]
 
 
 def test_every_command_that_runs_a_model_takes_local_habitat():

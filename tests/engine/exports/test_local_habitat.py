@@ -36,7 +36,7 @@ def flat_land(tmp_path_factory):
 def test_every_export_records_it(tmp_path, flat_land, recorded):
     model = rangescope.load(local_habitat=recorded != "off", elevation=flat_land if "flat" in recorded else None)
     (tmp_path / "sites.csv").write_text("site,lat,lon\nA,9.6,-83.8\n")
-    (tmp_path / "results.csv").write_text(f"Common name,Confidence\n{QUETZAL},0.5\n")
+    (tmp_path / "results.csv").write_text(f"Start,Common name,Confidence\n0,{QUETZAL},0.5\n")
     model.export(tmp_path / "a.tif", QUETZAL, TALAMANCA, weeks=20)
     model.export(tmp_path / "a.geojson", QUETZAL, TALAMANCA, weeks=20, threshold=0)
     model.export_statistics(tmp_path / "a.csv", QUETZAL, "Cartago", weeks=20)
@@ -90,7 +90,7 @@ def test_a_recorder_hears_the_best_habitat_around_it(starter, tmp_path):
     """A threshold between the value at the recorder and the best nearby tells which of the two was used."""
     lat, lon = 9.45, -83.7  # at the foot of the mountains
     at_the_recorder = starter.predict(lat, lon, 20)[0, starter.species.index(QUETZAL)]
-    (tmp_path / "results.csv").write_text(f"Common name,Confidence\n{QUETZAL},0.5\n")
+    (tmp_path / "results.csv").write_text(f"Start,Common name,Confidence\n0,{QUETZAL},0.5\n")
     (tmp_path / "sites.csv").write_text(f"site,lat,lon,weeks\nA,{lat},{lon},20\n")
     starter.annotate(tmp_path / "results.csv", tmp_path / "checked.csv", lat=lat, lon=lon, when=20)
     nearby = float(first_row(tmp_path / "checked.csv")["range_score"])
