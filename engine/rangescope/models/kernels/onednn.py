@@ -100,12 +100,11 @@ class _FusedConvolution:
         if shape not in self._packed:
             self._packed[shape] = operations._reorder_convolution_weight(self._weight, *self._geometry, x.shape)
         arguments = self._packed[shape], self._bias, *self._geometry
-        result: Tensor
         if added is None:
-            result = operations._convolution_pointwise(x, *arguments, "relu" if relu else "none", [], "")
-        else:
-            result = operations._convolution_pointwise.binary(x, added, *arguments, "add", None, "relu", [], "")
-        return result
+            plain: Tensor = operations._convolution_pointwise(x, *arguments, "relu" if relu else "none", [], "")
+            return plain
+        summed: Tensor = operations._convolution_pointwise.binary(x, added, *arguments, "add", None, "relu", [], "")
+        return summed
 
 
 @cache
