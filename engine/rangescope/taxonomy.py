@@ -7,9 +7,10 @@ Each has one scientific name here, whatever a source calls it. `resources/recipe
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from rangescope.errors import InputError
@@ -72,10 +73,10 @@ class Source(IntEnum):
     """Where a name comes from. Where two sources give one name to different birds, the earlier one rules."""
 
     AVILIST = 0
-    EBIRD = 1
-    OLDER_EBIRD = 2
-    BIRDLIFE = 3
-    SYNONYM = 4
+    SYNONYM = 1
+    EBIRD = 2
+    OLDER_EBIRD = 3
+    BIRDLIFE = 4
     BRITISH = 5
     BANDING = 6
     TRANSLATION = 7
@@ -103,7 +104,7 @@ class NameIndex:
 
     def __init__(self, member: str) -> None:
         self.keys = _lines(f"{member}-keys.txt")
-        self._rows = _lines(f"{member}.tsv")
+        self._member = member
 
     def __getitem__(self, row: int) -> Name:
         text, taxon, source = self._rows[row].split("\t")
@@ -111,8 +112,17 @@ class NameIndex:
 
     def lookup(self, key: str) -> list[Name]:
         """The names with this key, from the source that rules."""
-        names = [self[row] for row in range(bisect_left(self.keys, key), bisect_right(self.keys, key))]
-        return [name for name in names if name.source == min(other.source for other in names)]
+        names = self.lookup_all(key)
+        return [name for name in names if name.source == names[0].source]
+
+    def lookup_all(self, key: str) -> list[Name]:
+        """The names with this key, in the order of their sources."""
+        rows = range(bisect_left(self.keys, key), bisect_right(self.keys, key))
+        return sorted((self[row] for row in rows), key=lambda name: name.source)
+
+    @cached_property
+    def _rows(self) -> list[str]:
+        return _lines(f"{self._member}.tsv")
 
 
 def name_key(name: str) -> str:
@@ -120,10 +130,17 @@ def name_key(name: str) -> str:
     return fold(name).replace("gray", "grey")
 
 
+def name_keys(names: Sequence[str]) -> list[str]:
+    """The key of each name. Plain names are folded as one text, which is several times quicker."""
+    is_plain = [name.isascii() and name.isprintable() for name in names]
+    plain_keys = iter(name_key("\0".join(compress(names, is_plain))).split("\0"))
+    return [next(plain_keys).strip() if plain else name_key(name) for name, plain in zip(names, is_plain, strict=True)]
+
+
 @cache
 def birds() -> dict[str, Bird]:
     """The species of AviList by scientific name, in taxonomic order. The recently extinct are among them."""
-    return {row[0]: Bird(*row) for row in _table("birds.tsv")}
+    return {bird.scientific_name: bird for bird in (Bird._make(line.split("\t")) for line in _lines("birds.tsv"))}
 
 
 @cache
@@ -184,10 +201,11 @@ def extent(taxon: str, common_name: str = "", listed: Container[str] = (), *, ea
     split before 2021 are left out.
     """
     taxa = [taxon]
-    for part in _parts().get(taxon, ()):
+    parts = _parts().get(taxon, ())
+    key = name_key(common_name) if parts else ""
+    for part in parts:
         if part.relation == "split earlier" and not earlier:
             continue
-        key = name_key(common_name)
         if key in part.names_with or (key not in part.names_without and part.taxon not in listed):
             taxa += extent(part.taxon, listed=listed, earlier=earlier)
     return taxa

@@ -1,6 +1,6 @@
 """Train the MiTREE starter on the inputs that `mitree_inputs.py` builds, measure it, and write it with its card.
 
-python resources/recipes/mitree_starter.py ../shared
+python resources/recipes/mitree_starter.py DATA-FOLDER
 """
 
 import sys
@@ -28,6 +28,14 @@ from rangescope.training.mitree import MitreeTraining
 from rangescope.training.settings import MitreeSettings
 
 TABLES = {"bbs_2001_2015": "2001-2015", "bbs_2003_2009": "2003-2009"}
+# Where a split left the name with a bird of another region, the routes' records are of these.
+AMERICAN_PARTS = {
+    "Astur atricapillus",
+    "Larus smithsonianus",
+    "Numenius hudsonicus",
+    "Setophaga aestiva",
+    "Tyto furcata",
+}
 PRETRAINING_PLACES = 40_000
 # Checked on the validation blocks only.
 PRETRAINING = MitreeSettings(
@@ -53,9 +61,12 @@ CARD = Card(
 
 
 def named(species: SpeciesList) -> SpeciesList:
-    """The surveys give only scientific names, some of them old."""
-    birds = (taxonomy.birds().get(one.reference_name) for one in species)
-    return SpeciesList(Species(bird.code, bird.scientific_name, bird.common_name) for bird in birds if bird)
+    """Under AviList's names. The surveys give only scientific names, some of them old."""
+    birds = []
+    for one in species:
+        parts = [part for part in taxonomy.extent(one.reference_name) if part in AMERICAN_PARTS]
+        birds.append(taxonomy.birds()[parts[0] if parts else one.reference_name])
+    return SpeciesList(Species(bird.code, bird.scientific_name, bird.common_name) for bird in dict.fromkeys(birds))
 
 
 def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> Sites:

@@ -87,6 +87,7 @@ class Taxa:
         self.avilist: Checklist = {entry.scientific_name: entry for entry in read_entries("avilist_2025")}
         self.by_name = {name: name for name in self.avilist}
         self.lumped_into: dict[str, str] = {}
+        self.unplaced: set[str] = set()
         for synonym in synonyms:
             if synonym.relation == "same":
                 self.by_name[synonym.name] = synonym.reference_name
@@ -105,7 +106,7 @@ class Taxa:
                 self._by_subspecies_stem[stem(row["scientific_name"])].append(self.avilist[species])
 
     def tie(self, entries: Sequence[Entry]) -> Checklist:
-        """The entries by taxon. Those that no rule places are left out, and printed."""
+        """The entries by taxon. Those that no rule places are left out."""
         listed = {self.by_name[entry.scientific_name] for entry in entries if entry.scientific_name in self.by_name}
         checklist: Checklist = {}
         for entry in entries:
@@ -117,7 +118,7 @@ class Taxa:
                 elif species := self._species_of_subspecies(entry):
                     self._lump(name, species)
                 else:
-                    print(f"Not placed: {name}, {entry.common_name} {entry.iucn}")
+                    self.unplaced.add(name)
                     continue
             checklist.setdefault(self.by_name[name], entry)
             if entry.code:
@@ -155,64 +156,42 @@ def are_relatives(one: Entry, other: Entry) -> bool:
     return one.genus == other.genus or (same_kind and one.family == other.family)
 
 
-def part_rows(taxa: Taxa, synonyms: Sequence[Synonym], checklists: Sequence[Checklist]) -> list[list[str]]:
-    """Each taxon that another has included, with the English names and codes that show whether it is included."""
-    relations = [(whole, part, "lumped") for part, whole in taxa.lumped_into.items()]
-    relations += [(one.reference_name, one.name, one.relation) for one in synonyms if "split" in one.relation]
-    rows = []
-    for whole, part, relation in relations:
-        together: set[str] = set()
-        apart: set[str] = set()
-        for checklist in checklists:
-            if whole in checklist:
-                names = (checklist[whole].common_name, checklist[whole].code)
-                (apart if part in checklist else together).update(name_key(name) for name in names if name)
-        rows.append([whole, part, relation, "|".join(sorted(together - apart)), "|".join(sorted(apart - together))])
-    return rows
+def part_row(whole: str, part: str, relation: str, checklists: Sequence[Checklist]) -> list[str]:
+    """With the whole's English names and codes that have always included the part, and those that never have."""
+    together: set[str] = set()
+    apart: set[str] = set()
+    for checklist in checklists:
+        if whole in checklist:
+            keys = {name_key(name) for name in (checklist[whole].common_name, checklist[whole].code) if name}
+            if part in checklist:
+                apart |= keys
+            else:
+                together |= keys
+    return [whole, part, relation, "|".join(sorted(together - apart)), "|".join(sorted(apart - together))]
 
 
-def iucn_category(name: str, taxa: Taxa, birdlife: Checklist, differing: set[str]) -> str:
-    """AviList's category. Where that is "not evaluated", BirdLife's, if BirdLife's species is the same bird."""
-    category = taxa.avilist[name].iucn
-    if category == "NE" and name in birdlife and name not in differing:
-        category = birdlife[name].iucn
-    return category.split()[0]  # "CR (PE)" is CR, possibly extinct
-
-
-def differing_from_birdlife(taxa: Taxa, birdlife: Checklist) -> set[str]:
-    """The AviList species that BirdLife may draw more widely or more narrowly."""
-    narrower = {whole for part, whole in taxa.lumped_into.items() if part in birdlife}
-    # A species that BirdLife lacks is part of one of its relatives there, and nothing says of which.
-    genera = {entry.genus for name, entry in taxa.avilist.items() if name not in birdlife}
-    return narrower | {name for name, entry in taxa.avilist.items() if entry.genus in genera}
-
-
-def bird_rows(
-    taxa: Taxa, synonyms: Sequence[Synonym], ebird: Sequence[Checklist], birdlife: Checklist
-) -> list[list[str]]:
-    codes = {one.name: one.code for one in synonyms if one.code and one.name in taxa.avilist}
+def reference_birds(taxa: Taxa, synonyms: Sequence[Synonym], ebird: Sequence[Checklist]) -> Checklist:
+    """AviList's species, each with its newest eBird code and its IUCN category."""
+    codes = {one.name: one.code for one in synonyms if one.code and one.relation == "same"}
     used = set(codes.values())
     for checklist in ebird:
         for name, entry in checklist.items():
             if name not in codes and entry.code not in used:
                 codes[name] = entry.code
                 used.add(entry.code)
-    differing = differing_from_birdlife(taxa, birdlife)
-    return [
-        [
-            name,
-            entry.common_name,
-            codes.get(name) or name.lower().replace(" ", "-"),
-            entry.family,
-            entry.order,
-            iucn_category(name, taxa, birdlife, differing),
-        ]
+    # "NE" is not filled from BirdLife: AviList gives it just where BirdLife's species of that name has other limits.
+    return {
+        name: entry._replace(
+            code=codes.get(name) or name.lower().replace(" ", "-"),
+            iucn=entry.iucn.split()[0],  # "CR (PE)" is CR, possibly extinct
+        )
         for name, entry in taxa.avilist.items()
-    ]
+    }
 
 
-def birdnet_codes(version: str, year: int) -> dict[str, str]:
-    path = wheel(f"birdnet-analyzer=={version}") / "birdnet_analyzer" / f"eBird_taxonomy_codes_{year}E.json"
+def birdnet_codes() -> dict[str, str]:
+    """The labels of BirdNET 2.4, each with its code."""
+    path = wheel("birdnet-analyzer==2.4.0") / "birdnet_analyzer" / "eBird_taxonomy_codes_2024E.json"
     return {label: code for label, code in json.loads(path.read_text("utf-8")).items() if "_" in label}
 
 
@@ -225,22 +204,23 @@ def read_translations(taxa: Taxa, english: Checklist) -> dict[str, dict[str, str
             scientific_name, name = line.split("_", 1)
             taxon = taxa.by_name.get(scientific_name)
             # Untranslated birds repeat the English or the scientific name.
-            if taxon in english and name not in english[taxon]:
+            if taxon in english and name not in (scientific_name, english[taxon].common_name):
                 names[taxon] = name
         languages[path.stem.split("Labels_")[1]] = names
     return languages
 
 
-def banding_names(taxa: Taxa) -> Iterable[tuple[str, str, Source]]:
+def banding_codes(taxa: Taxa) -> Iterable[tuple[str, str, Source]]:
     """The codes of the Institute for Bird Populations and the Bird Banding Laboratory, but not those of hybrids."""
     for table, column in (("ibp_2024", "ibp_alpha"), ("ibp_2024", "ibp_alpha6"), ("bbl_2025", "bbl_alpha")):
         for entry in read_entries(table, column):
-            words = entry.scientific_name.split()
-            is_subspecies = len(words) == 3 and "x" not in words
-            if (len(words) == 2 or is_subspecies) and (taxon := taxa.by_name.get(" ".join(words[:2]))):
-                if is_subspecies:
-                    taxon = taxa.by_name.get(f"{words[0]} {words[2]}", taxon)
-                yield entry.code, taxon, Source.BANDING
+            genus, *epithets = entry.scientific_name.split()
+            if len(epithets) > 2 or "x" in epithets:
+                continue
+            # A subspecies may have become a species. If not, its code leads to the species that it belongs to.
+            known = [name for epithet in reversed(epithets) if (name := f"{genus} {epithet}") in taxa.by_name]
+            if known:
+                yield entry.code, taxa.by_name[known[0]], Source.BANDING
 
 
 def write_rows(archive: zipfile.ZipFile, member: str, rows: Iterable[Iterable[str]]) -> None:
@@ -250,9 +230,9 @@ def write_rows(archive: zipfile.ZipFile, member: str, rows: Iterable[Iterable[st
 
 
 def write_index(archive: zipfile.ZipFile, member: str, names: Iterable[tuple[str, str, Source]]) -> None:
-    """Names sorted by their keys. A name that several sources give to one taxon is kept from the first."""
+    """Names sorted by their keys. A name that several sources give to one taxon is kept from the one that rules."""
     rows: dict[tuple[str, str], tuple[Source, str]] = {}
-    for name, taxon, source in names:
+    for name, taxon, source in sorted(names, key=lambda name: name[2]):
         if name_key(name):
             rows.setdefault((name_key(name), taxon), (source, name))
     ordered = sorted(rows.items())
@@ -260,38 +240,57 @@ def write_index(archive: zipfile.ZipFile, member: str, names: Iterable[tuple[str
     write_rows(archive, f"{member}.tsv", ([name, taxon, str(source.value)] for (_, taxon), (source, name) in ordered))
 
 
+def english_names(
+    taxa: Taxa, synonyms: Sequence[Synonym], checklists: Sequence[tuple[Checklist, Source]]
+) -> Iterable[tuple[str, str, Source]]:
+    """Every scientific name, English name and eBird code, with its taxon and source."""
+    for checklist, source in checklists:
+        for taxon, entry in checklist.items():
+            for name in (entry.scientific_name, entry.common_name, entry.code):
+                yield name, taxon, source
+    for synonym in synonyms:
+        for name in (synonym.name, synonym.common_name, synonym.code):
+            yield name, taxa.by_name[synonym.name], Source.SYNONYM
+
+
 def main() -> None:
     synonyms = read_synonyms()
     taxa = Taxa(synonyms)
     ebird = [taxa.tie(read_entries(f"ebird_{year}", "ebird_ebird_code")) for year in EBIRD_YEARS]
     birdlife = taxa.tie(read_entries("birdlife_2024"))
-    birds = bird_rows(taxa, synonyms, ebird, birdlife)
-    languages = read_translations(taxa, ebird[-1])
-    classes = birdnet_codes("2.4.0", 2024)
-    avilist = {bird[0]: Entry(*bird) for bird in birds}
+    avilist = reference_birds(taxa, synonyms, ebird)
 
-    names = [(name, bird[0], Source.AVILIST) for bird in birds for name in bird[:3]]
-    for checklist, source in zip(ebird, (Source.EBIRD, *[Source.OLDER_EBIRD] * 3), strict=True):
-        names += [(name, taxon, source) for taxon, entry in checklist.items() for name in entry[:3]]
-    for label, code in (*classes.items(), *birdnet_codes("2.0.0", 2021).items()):
-        if taxon := taxa.by_name.get(label.partition("_")[0]):
-            names += [(name, taxon, Source.OLDER_EBIRD) for name in (label.partition("_")[2], code)]
-    names += [(name, taxon, Source.BIRDLIFE) for taxon, entry in birdlife.items() for name in entry[:2]]
-    names += [(name, taxa.by_name[one.name], Source.SYNONYM) for one in synonyms for name in one[:3]]
-    names += [(name, taxon, Source.SYNONYM) for name, taxon in taxa.by_name.items()]
+    # BirdNET's classes are the species of 2021, some with the codes that eBird gave to one of their parts later.
+    classes = birdnet_codes()
+    birdnet = {
+        taxon: entry._replace(code=classes.get(f"{entry.scientific_name}_{entry.common_name}", entry.code))
+        for taxon, entry in ebird[-1].items()
+    }
+    languages = read_translations(taxa, birdnet)
+
+    # Where BirdLife lacks a part, that does not show which of its species holds it, so it tells only of lumps.
+    checklists = [avilist, *ebird, birdnet]
+    parts = [part_row(whole, part, "lumped", [*checklists, birdlife]) for part, whole in taxa.lumped_into.items()]
+    for synonym in synonyms:
+        if synonym.relation in ("split", "split earlier"):
+            parts.append(part_row(synonym.reference_name, synonym.name, synonym.relation, checklists))
+
+    sources = [(avilist, Source.AVILIST), (ebird[0], Source.EBIRD), (birdlife, Source.BIRDLIFE)]
+    sources += [(checklist, Source.OLDER_EBIRD) for checklist in (*ebird[1:], birdnet)]
+    names = [*english_names(taxa, synonyms, sources), *banding_codes(taxa)]
     names += [(name, taxon, Source.BRITISH) for taxon, name in languages["en_uk"].items()]
-    names += banding_names(taxa)
     translated = [(name, taxon, Source.TRANSLATION) for one in languages.values() for taxon, name in one.items()]
 
     with zipfile.ZipFile(FOLDER / "names.zip", "w") as archive:
-        write_rows(archive, "birds.tsv", birds)
-        write_rows(archive, "renamed.tsv", (pair for pair in taxa.by_name.items() if pair[0] != pair[1]))
-        write_rows(archive, "parts.tsv", part_rows(taxa, synonyms, [avilist, *ebird, birdlife]))
+        write_rows(archive, "birds.tsv", avilist.values())
+        write_rows(archive, "renamed.tsv", ((name, taxon) for name, taxon in taxa.by_name.items() if name != taxon))
+        write_rows(archive, "parts.tsv", parts)
         write_rows(archive, "birdnet-2.4.tsv", classes.items())
         write_index(archive, "english", names)
         write_index(archive, "translated", translated)
         for language, by_taxon in languages.items():
             write_rows(archive, f"languages/{language}.tsv", by_taxon.items())
+    print("Left out, since AviList lacks them:", ", ".join(sorted(taxa.unplaced)))
 
 
 if __name__ == "__main__":

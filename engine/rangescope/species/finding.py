@@ -11,6 +11,7 @@ from rangescope.species.matching import Matcher
 from rangescope.taxonomy import Name, Source, name_key
 
 _PARTS_NAMED_IN_A_NOTE = 4
+_NAMES_OF_A_SPECIES = len(Species._fields)
 
 
 class Found(NamedTuple):
@@ -46,24 +47,29 @@ class Finder:
         self._search_keys: dict[str, list[str]] = {}
         self._vocabularies: dict[str, list[str]] = {}
 
-    def meanings(self, name: str) -> list[Found]:
-        """The species that a whole name, code or label can mean. The list's own names rule."""
-        key = name_key(name)
-        names = taxonomy.names_like(name)
-        if key in self._own_rows:
-            return [Found(row, self._note(name, names[0], row) if names else None) for row in self._own_rows[key]]
-        if names:
-            found = {row: Found(row, self._note(name, one, row)) for one in names for row in self._rows_named(one)}
-            return list(found.values())
-        if "_" in name or "\t" in name:
-            return self._meanings_of_label(parse_label(name))
-        return []
+    def meanings(self, wanted: str | Species) -> list[int]:
+        """The rows that a whole name, code or label can mean. The list's own names rule."""
+        if isinstance(wanted, Species):
+            if wanted in self._species:
+                return [self._species.index(wanted)]
+            own = self._own_rows.get(name_key(wanted.scientific_name))
+            return own or self._rows_named(_name_of_label(wanted))
+        if own := self._own_rows.get(name_key(wanted)):
+            return own
+        if _is_label(wanted):
+            return self.meanings(parse_label(wanted))
+        return list(dict.fromkeys(row for name in taxonomy.names_like(wanted) for row in self._rows_named(name)))
 
-    def meanings_of_species(self, species: Species) -> list[Found]:
-        """The species that another source's label can mean."""
-        if species in self._species:
-            return [Found(self._species.index(species), None)]
-        return self._meanings_of_label(species)
+    def note(self, wanted: str | Species, row: int) -> str | None:
+        """How the species in `row`, which is one of a name's meanings, differs from what the name has meant."""
+        if isinstance(wanted, Species):
+            is_own = wanted == self._species[row]
+            return None if is_own else self._note(wanted.scientific_name, [_name_of_label(wanted)], row)
+        if _is_label(wanted):
+            return self.note(parse_label(wanted), row)
+        # A name may have passed from a whole to one of its parts, so its older meanings count too.
+        names = taxonomy.english_names().lookup_all(name_key(wanted)) or taxonomy.names_like(wanted)
+        return self._note(wanted, names, row)
 
     def suggest(self, query: str, language: str, limit: int) -> list[Suggestion]:
         """Species for a name that may be partial, misspelt or out of date, best first."""
@@ -71,7 +77,7 @@ class Finder:
         if not key:
             return []
         names = taxonomy.names_like(query)
-        exact = [self._suggestion(found.row, names[0].text if names else query) for found in self.meanings(query)]
+        exact = [self._suggestion(row, names[0].text if names else query) for row in self.meanings(query)]
         exact += self._suggestions_for_names(names)
         partial = self._suggestions_for_keys(_containing(self._keys_in(language), key), language)
 
@@ -87,43 +93,33 @@ class Finder:
 
     def prepare(self) -> Iterator[None]:
         """Build the indexes behind `suggest`, pausing between them."""
+        self.meanings("")
+        yield
         self._matcher.rows_holding([""])
         yield
         taxonomy.translated_names()
         yield
         self._keys_in(taxonomy.ENGLISH)
 
-    def _meanings_of_label(self, label: Species) -> list[Found]:
-        taxon = taxonomy.taxon_of(label.scientific_name, label.common_name)
-        # The common name tells how much the label stands for, and the scientific name which part is meant.
-        name = Name(label.common_name, taxon, Source.SYNONYM)
-        rows = self._own_rows.get(name_key(label.scientific_name)) or self._rows_named(name, by_english_name=False)
-        return [Found(row, self._note(label.scientific_name, name, row)) for row in rows]
-
-    def _rows_named(self, name: Name, *, by_english_name: bool = True) -> list[int]:
+    def _rows_named(self, name: Name) -> list[int]:
         """The part that kept the name. If the list lacks that one, the other parts."""
-        kept = self._matcher.rows_holding([name.taxon])[:1]
-        rows = self._matcher.rows_holding(_extent(name))
-        if by_english_name and len(rows) > 1:
-            # Yellow Warbler lives on in American Yellow Warbler, while its scientific name went to Mangrove Warbler.
-            ending = f" {name_key(name.text)}"
-            heirs = [row for row in rows if name_key(self._species[row].common_name).endswith(ending)]
-            if len(heirs) == 1:
-                return heirs
-        return kept or rows
+        return self._matcher.rows_holding([name.taxon])[:1] or self._matcher.rows_holding(_extent(name))
 
-    def _note(self, asked: str, name: Name, row: int) -> str | None:
-        """How the species in `row` differs from what the name has meant."""
-        taxon = self._matcher.taxa[row]
+    def _note(self, asked: str, names: list[Name], row: int) -> str | None:
+        """How the species in `row` differs from what a name has meant."""
         species = self._species[row]
-        if taxon != name.taxon and row in self._matcher.rows_holding([name.taxon]):
+        own_taxon = self._matcher.taxa[row]
+        if names and names[0].taxon != own_taxon and self._holds(row, names[0].taxon):
             return f"In this model, {asked!r} is part of {species}."
-        taxa = _extent(name)
-        parts = [taxonomy.birds()[one] for one in taxa if one in taxonomy.birds()]
-        others = [part.common_name for part in parts if row not in self._matcher.rows_holding([part.scientific_name])]
-        if taxon not in taxa or not others:
-            return None
-        return f"{asked!r} has been split. This is {species}, without {_in_words(others)}."
+        for taxa in map(_extent, names):
+            birds = [taxonomy.birds()[taxon] for taxon in taxa if taxon in taxonomy.birds()]
+            left_out = [bird.common_name for bird in birds if not self._holds(row, bird.scientific_name)]
+            if own_taxon in taxa and left_out:
+                return f"{asked!r} has been split. This is {species}, without {_in_words(left_out)}."
+        return None
+
+    def _holds(self, row: int, taxon: str) -> bool:
+        return row in self._matcher.rows_holding([taxon])
 
     def _guesses(self, key: str, language: str, limit: int) -> Iterator[Suggestion]:
         """For a query that is part of no English name: translations, other spellings, then whatever is like it."""
@@ -193,11 +189,22 @@ class Finder:
     def _own_rows(self) -> dict[str, list[int]]:
         """Rows by the keys of the list's own codes and names."""
         rows: dict[str, list[int]] = {}
-        for row, species in enumerate(self._species):
-            for name in species:
-                if name and row not in (owners := rows.setdefault(name_key(name), [])):
-                    owners.append(row)
+        keys = taxonomy.name_keys([name for species in self._species for name in species])
+        for position, key in enumerate(keys):
+            row = position // _NAMES_OF_A_SPECIES
+            if key and row not in (owners := rows.setdefault(key, [])):
+                owners.append(row)
         return rows
+
+
+def _is_label(text: str) -> bool:
+    """Whether it is "Scientific_Common" or a line of a label file, and not one name with "_" for its space."""
+    return ("_" in text or "\t" in text) and not taxonomy.english_names().lookup(name_key(text))
+
+
+def _name_of_label(label: Species) -> Name:
+    """The scientific name tells which taxon is meant, and the common name how much it stands for."""
+    return Name(label.common_name, taxonomy.taxon_of(label.scientific_name, label.common_name), Source.SYNONYM)
 
 
 def _extent(name: Name) -> list[str]:

@@ -43,10 +43,24 @@ class SpeciesList:
         Args:
             wanted: A scientific name, a common name in any language, an eBird or banding code, a label, or an index.
 
+        Returns:
+            The index. For a name that has been split, it is that of the part that kept the name.
+
         Raises:
             InputError: It means no species of the list, or several.
         """
-        return self.find(wanted).row
+        if not isinstance(wanted, str | Species):
+            if not 0 <= wanted < len(self):
+                raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
+            return int(wanted)
+        rows = self._finder.meanings(wanted)
+        if len(rows) == 1:
+            return rows[0]
+        name = wanted.scientific_name if isinstance(wanted, Species) else wanted
+        if rows:
+            choices = " or ".join(str(self[row]) for row in rows)
+            raise InputError(f"{name!r} can mean {choices}. Give the scientific name of one.")
+        raise InputError(self._why_missing(name))
 
     def find(self, wanted: str | int | Species) -> Found:
         """The one species that a name means, with a note if the name has been split or lumped.
@@ -55,26 +69,14 @@ class SpeciesList:
             wanted: A scientific name, a common name in any language, an eBird or banding code, a label, or an index.
                 A name that has been split gives the part that kept the name.
 
+        Returns:
+            The index, and a note or None.
+
         Raises:
             InputError: It means no species of the list, or several.
         """
-        if isinstance(wanted, Species):
-            name = wanted.scientific_name
-            found = self._finder.meanings_of_species(wanted)
-        elif isinstance(wanted, str):
-            name = wanted
-            found = self._finder.meanings(wanted)
-        elif 0 <= wanted < len(self):
-            return Found(int(wanted), None)
-        else:
-            raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
-
-        if len(found) == 1:
-            return found[0]
-        if found:
-            choices = " or ".join(str(self[one.row]) for one in found)
-            raise InputError(f"{name!r} can mean {choices}. Give the scientific name of one.")
-        raise InputError(self._why_missing(name))
+        row = self.index(wanted)
+        return Found(row, self._finder.note(wanted, row) if isinstance(wanted, str | Species) else None)
 
     def search(self, query: str, language: str = taxonomy.ENGLISH, limit: int = 12) -> list[int]:
         """Indices for a name of any kind that may be partial, misspelt or out of date, best first.
@@ -83,6 +85,9 @@ class SpeciesList:
             query: What the user has typed.
             language: The language whose names rank with the English ones.
             limit: The most to give.
+
+        Returns:
+            The indices. A name that has been split gives all of its parts.
         """
         return [suggestion.row for suggestion in self.suggest(query, language, limit)]
 
@@ -97,7 +102,9 @@ class SpeciesList:
     def containing(self, text: str, language: str = taxonomy.ENGLISH) -> list[int]:
         """Indices of the species whose common name in `language`, or scientific name, holds every word of the text."""
         if language not in self._shown_names:
-            self._shown_names[language] = [name_key(f"{one.name_in(language)} {one.scientific_name}") for one in self]
+            self._shown_names[language] = taxonomy.name_keys(
+                [f"{one.name_in(language)} {one.scientific_name}" for one in self]
+            )
         names = self._shown_names[language]
         rows = list(range(len(names)))
         for word in name_key(text).split():

@@ -24,7 +24,11 @@ class Matcher:
 
     def __init__(self, species: Sequence[Species]) -> None:
         self._species = species
-        self.taxa = [taxonomy.taxon_of(one.scientific_name, one.common_name) for one in species]
+
+    @cached_property
+    def taxa(self) -> list[str]:
+        """The taxon of each row."""
+        return [taxonomy.taxon_of(one.scientific_name, one.common_name) for one in self._species]
 
     def match_all(self, others: Sequence[Species]) -> list[Match]:
         """A match for each of `others`. A part that they list separately is not also counted in its whole."""
