@@ -5,11 +5,11 @@ from statistics import median
 
 import numpy as np
 import rasterio
+from tests.support.limited import plain_values
 
 import rangescope
-from benchmarks import peers
 from benchmarks.timing import ROUNDS, gigabytes, heading, row, run_command, seconds
-from rangescope.layers.readout import point_values
+from rangescope.layers.readout import footprint_values, grid_footprints
 from rangescope.layers.selection import Selection
 
 RANGESCOPE = sys.executable, "-m", "rangescope_app"
@@ -25,29 +25,48 @@ def medians(*works):
 
 
 def export(folder, name, source, resolution):
-    out, model = folder / "range.tif", rangescope.load(source, "cpu")
+    out = folder / "range.tif"
+    model = rangescope.load(source, "cpu")._model
     command = "export", "--species", "Barn Swallow", "--bounds", *EUROPE, "--resolution", resolution, "--out", out
     command = *RANGESCOPE, *command, "--overwrite", "--model", source, "--device", "cpu"
     run_command(*command)
     with rasterio.open(out) as raster:
         written = raster.read().reshape(48, -1)
     land = np.isfinite(written[0])
-    lat, lon = (values[land] for values in rangescope.Grid.from_bounds(*EUROPE, resolution).centres())
-    selection = Selection.of(model._model.info, "range", "Barn Swallow")
+    cells = grid_footprints(rangescope.Grid.from_bounds(*EUROPE, resolution))[land]
+    selection = Selection.of(model.info, "range", "Barn Swallow")
+    imported = EXPORT_IMPORTS if source == "starter" else EXPORT_IMPORTS + ONNX_IMPORTS
     (whole, peak), (imports, _), (inference,) = medians(
         lambda: run_command(*command),
-        lambda: run_command(sys.executable, "-c", EXPORT_IMPORTS + ONNX_IMPORTS * (source != "starter")),
-        lambda: (seconds(lambda: point_values(model._model, selection, lat, lon)),),
+        lambda: run_command(sys.executable, "-c", imported),
+        lambda: (seconds(lambda: footprint_values(model, selection, cells)),),
     )
-    points = np.column_stack([lat, lon, np.full(len(lat), 22)]).astype(np.float32)[::9]
-    plain = peers.plain_values(peers.plain_network(model), points, lambda values: values[:, selection.species[0]])
+    checked = slice(None, None, 29)
+    plain = plain_values(model, cells[checked], [22])[0, :, selection.species[0]]
     row(
         f"`export` of Europe at {resolution}°, {name}",
         f"{whole:.2f}",
         f"imports {imports:.2f}, inference {inference:.2f}",
         f"{(whole - imports) / inference:.2f}x its inference",
         gigabytes(peak),
-        f"{np.abs(written[21, land][::9] - plain).max():.0e}",
+        f"{np.abs(written[21, land][checked] - plain).max():.0e}",
+    )
+
+
+def local_habitat(folder, species, area, resolution):
+    """The same export with the local term and without it."""
+    command = "export", "--species", species, "--area", area, "--resolution", resolution, "--out", folder / "range.tif"
+    command = *RANGESCOPE, *command, "--overwrite", "--device", "cpu"
+    (sharpened, peak), (regional, _) = medians(
+        lambda: run_command(*command, "--local-habitat"), lambda: run_command(*command, "--no-local-habitat")
+    )
+    row(
+        f"`export` of {area} at {resolution}°, with local habitat",
+        f"{sharpened:.2f}",
+        f"without it {regional:.2f}",
+        f"{sharpened / regional:.2f}x",
+        gigabytes(peak),
+        "",
     )
 
 
@@ -56,6 +75,8 @@ def main(march, folder):
     for name, source in {"starter": "starter", **({"March": march} if march else {})}.items():
         for resolution in (0.25, 0.125):
             export(folder, name, source, resolution)
+    local_habitat(folder, "Resplendent Quetzal", "Costa Rica", 0.02)
+    local_habitat(folder, "Barn Swallow", "India", 0.1)
     (listing, peak), (torch, _), (helping, little) = medians(
         lambda: run_command(*RANGESCOPE, "list", "--lat", 50.83, "--lon", 12.92, "--device", "cpu"),
         lambda: run_command(sys.executable, "-c", "import torch"),

@@ -22,7 +22,7 @@ Every name here is imported from `rangescope`. [The library](library.md) has exa
 This page is written by `python docs/make_reference.py`, from the docstrings.
 """
 WIDTH = 120
-_SECTION = re.compile(r"^(Args|Returns|Raises|Attributes):\n", re.MULTILINE)
+_SECTION = re.compile(r"^(Args|Returns|Yields|Raises|Attributes):\n", re.MULTILINE)
 _ENTRY = re.compile(r"^(\S[^:]*): ", re.MULTILINE)
 
 
@@ -78,8 +78,9 @@ def _function(level, name, function):
         described = entries(sections["Args"])
         in_order = {one.name: described[one.name] for one in parameters(function) if one.name in described}
         blocks += _list("Parameters", in_order)
-    if "Returns" in sections:
-        blocks += _paragraphs(f"**Returns.** {sections['Returns']}")
+    for title in ("Returns", "Yields"):
+        if title in sections:
+            blocks += _paragraphs(f"**{title}.** {sections[title]}")
     if "Raises" in sections:
         blocks += _list("Raises", entries(sections["Raises"]))
     return blocks

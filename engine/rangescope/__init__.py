@@ -14,6 +14,7 @@ from rangescope.errors import (
     InputError,
     MissingPackageError,
     ModelError,
+    NameChangedWarning,
     NotCoveredError,
     NotDownloadedError,
     OutputError,
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from rangescope.jobs.evaluation import Evaluation
     from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputExplanation, SpeciesRank
     from rangescope.models.card import Card, Feature
-    from rangescope.species import Species, SpeciesList
+    from rangescope.species import Found, Species, SpeciesList
     from rangescope.training.loop import TrainingProgress
     from rangescope.training.settings import GeomodelSettings, MitreeSettings
     from rangescope.weeks import week_of
@@ -47,6 +48,7 @@ __all__ = [  # noqa: RUF022
     "week_of",
     "Species",
     "SpeciesList",
+    "Found",
     "Card",
     "Feature",
     "Answer",
@@ -73,6 +75,7 @@ __all__ = [  # noqa: RUF022
     "OutputError",
     "DownloadError",
     "MissingPackageError",
+    "NameChangedWarning",
 ]
 
 # These are imported on first use, so that the command line and the window never wait for torch.
@@ -87,7 +90,7 @@ _NAMES_IN_MODULE = {
     "jobs.evaluation": ("Evaluation",),
     "layers.answers": ("Answer", "AreaAnswer", "Explanation", "InputExplanation", "SpeciesRank"),
     "models.card": ("Card", "Feature"),
-    "species": ("Species", "SpeciesList"),
+    "species": ("Found", "Species", "SpeciesList"),
     "training.loop": ("TrainingProgress",),
     "training.settings": ("GeomodelSettings", "MitreeSettings"),
     "weeks": ("week_of",),

@@ -74,3 +74,7 @@ class MissingPackageError(RangescopeError):
     def needed_for(cls, purpose: str, *packages: str) -> "MissingPackageError":
         """The error for a `purpose`, such as "An MP4", that names the `packages` to install."""
         return cls(f"{purpose} needs more than the default install. Add it with: pip install {' '.join(packages)}")
+
+
+class NameChangedWarning(UserWarning):
+    """A species' name has been split or lumped, so it may mean more or less than it did. The message says what."""

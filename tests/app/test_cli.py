@@ -44,6 +44,8 @@ def test_list_in_each_format(starter):
     assert labels == str(starter.species_list(starter.at(50.83, 12.92), 22))
     table = run("list", *CHEMNITZ).stdout
     assert "50.83° N, 12.92° E" in table and all(one.common_name in table for one in expected)
+    blackbird = next(row for row in rows if row["scientific_name"] == "Turdus merula")
+    assert (blackbird["family"], blackbird["order"], blackbird["iucn"]) == ("Turdidae", "Passeriformes", "LC")
     assert f"threshold {starter.threshold:g}" in table and float(rows[0]["threshold"]) == starter.threshold
 
 
@@ -51,8 +53,8 @@ def test_local_habitat_can_be_switched(plain_path):
     def listed(*options):
         on_mont_blanc = ["--lat", 45.83, "--lon", 6.87, "--threshold", 0, "--format", "json"]
         rows = json.loads(run("list", *on_mont_blanc, *options).stdout)
-        blackbird = next(row for row in rows if row["scientific_name"] == "Turdus merula")
-        return blackbird["local_habitat"], blackbird["value"]
+        swallow = next(row for row in rows if row["scientific_name"] == "Hirundo rustica")
+        return swallow["local_habitat"], swallow["value"]
 
     for sharpened, plain in (
         (listed(), listed("--no-local-habitat")),

@@ -120,6 +120,13 @@ def test_an_argument_that_cannot_be_honoured_is_refused(starter, tmp_path, monke
     assert not any(tmp_path.iterdir())
 
 
+def test_a_name_that_was_split_works_and_says_so(starter, tmp_path):
+    with pytest.warns(rangescope.NameChangedWarning, match="has been split"):
+        values = starter.range("Barn Owl", EUROPE, 22)
+    assert (values == starter.range(starter.species.index("Tyto alba"), EUROPE, 22)).all()
+    assert "'Barn Owl' has been split" in str(starter.export(tmp_path / "a.tif", "Barn Owl", EUROPE, weeks=22))
+
+
 def test_training_and_scoring(tmp_path):
     rows = [f"{lon},45,{lon},summer,{'Hirundo rustica' if lon < 30 else 'Turdus merula'},1,1" for lon in range(60)]
     survey = tmp_path / "survey.csv"

@@ -68,7 +68,7 @@ def test_a_function_documents_each_parameter_and_its_result(name):
     _, sections = make_reference.parse(function)
     parameters = make_reference.parameters(function)
     assert set(make_reference.entries(sections.get("Args", ""))) == {one.name for one in parameters}
-    assert ("Returns" in sections) == (inspect.signature(function).return_annotation is not None)
+    assert bool({"Returns", "Yields"} & sections.keys()) == (inspect.signature(function).return_annotation is not None)
     assert not [one for one in parameters if one.kind in (one.VAR_KEYWORD, one.VAR_POSITIONAL)]
     assert set(make_reference.entries(sections.get("Raises", ""))) <= PUBLIC.keys()
 
@@ -123,7 +123,7 @@ def test_each_keyword_reaches_the_job(starter, monkeypatch, method, required):
 
 
 def test_the_engine_names_no_flag_command_or_menu():
-    front_end = re.compile(r"(^|[\s`(])--[a-z]|\brangescope (?!import)[a-z]|\b(File|Model|View|Help) > |rangescope\[")
+    front_end = re.compile(r"(^|[\s`(])--[a-z]|\brangescope [a-z]|\b(File|Model|View|Help) > |rangescope\[")
     found = [
         f"{path.name}:{node.lineno}"
         for path, node in nodes(ENGINE, ast.Constant)

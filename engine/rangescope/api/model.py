@@ -1,5 +1,6 @@
 """`load`, and the model that it returns."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,12 +9,13 @@ from numpy.typing import ArrayLike
 from rangescope.api import acoustic, mapping
 from rangescope.api.docstrings import with_options
 from rangescope.arrays import Floats, Integers
-from rangescope.errors import InputError
+from rangescope.errors import InputError, NameChangedWarning
 from rangescope.files import AnyPath
 from rangescope.geo.grid import Grid
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.jobs.base import ModelChoice
 from rangescope.jobs.maps import LayerJob
+from rangescope.jobs.names import find_species
 from rangescope.layers import points
 from rangescope.layers.answers import Answer, AreaAnswer, Explanation, InputExplanation
 from rangescope.layers.catalogue import Mask
@@ -71,8 +73,9 @@ def load(
 class RangeModel:
     """An open model, as `load` gives it.
 
-    A species is given as a common name, a scientific name, a code, an index or a `Species`. Arrays are float32, and
-    are NaN where the model does not cover a place or week.
+    A species is given as a common name, a scientific name, a code, an index or a `Species`. A name that has been split
+    gives the part that kept it, with a `NameChangedWarning`. Arrays are float32, and are NaN where the model
+    does not cover a place or week.
 
     Attributes:
         species: Its `SpeciesList`.
@@ -156,7 +159,7 @@ class RangeModel:
             InputError: The place is not valid or not covered, or the species is not known.
             ModelError: The model reads no inputs.
         """
-        return explain_inputs(self._model, *_place(lat, lon), self.species.index(species))
+        return explain_inputs(self._model, *_place(lat, lon), self._index(species))
 
     def at(self, lat: float, lon: float) -> Answer:
         """Every species through the year at one place.
@@ -210,7 +213,7 @@ class RangeModel:
         """
         from rangescope.layers.areas import area_cells, occupied_km2
 
-        index = self.species.index(species)
+        index = self._index(species)
         cells = area_cells(self._model.info, area)
         return finish(occupied_km2(self._model, cells, index, threshold, mask)).astype(np.float32)
 
@@ -273,13 +276,13 @@ class RangeModel:
             InputError: An argument is not valid or means nothing for the layer, or the result would be too large.
             ModelError: The model has no such layer.
         """
-        selection = Selection.of(self._model.info, name, species, weeks, summary, threshold)
+        selection = Selection.of(self._model.info, name, self._indices(species), weeks, summary, threshold)
         if threshold is not None and not selection.layer.kind.uses_threshold:
             message = f"The threshold changes nothing in the {name} layer. Leave it out."
             raise InputError(message, options=["threshold"])
         points.check_size(grid.size * len(selection.bands) * len(selection.layers))
         values = grid_values(self._model, selection, grid, kept=self._latents)
-        return values if is_many(species) else values[0]
+        return values if is_many(species) or len(values) > 1 else values[0]
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write the model in Rangescope's own format, with its species and card inside.
@@ -293,6 +296,18 @@ class RangeModel:
             OutputError: The file exists, or cannot be written.
         """
         save_model(self._model, path, overwrite=overwrite)
+
+    def _index(self, species: SpeciesName) -> int:
+        found = self.species.find(species)
+        if found.note:
+            warnings.warn(found.note, NameChangedWarning, stacklevel=3)
+        return found.row
+
+    def _indices(self, species: SpeciesNames) -> list[int] | None:
+        found = find_species(self.species, species)
+        for note in found.notes:
+            warnings.warn(note, NameChangedWarning, stacklevel=3)
+        return found.indices
 
     # The methods that write files each build one job.
     export = mapping.export

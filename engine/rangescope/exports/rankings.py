@@ -46,6 +46,7 @@ def ranking_rows(
             row["best_week"] = int(answer.best_weeks[index])
         if gate is not None:
             row["gate"] = round(float(gate[index]), 4)
+        row |= {"family": one.family, "order": one.order, "iucn": one.iucn}
         rows.append(row)
     return rows
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from rangescope.exports.base import Export, Progress, Report, no_progress
 from rangescope.files import AnyPath, checked_suffix
+from rangescope.models.card import ModelInfo
 from rangescope.models.geomodel.config import Film
 from rangescope.models.registry.catalogue import STARTER
 from rangescope.options import check_options, option
@@ -86,7 +87,13 @@ class ExportJob(ABC):
         return Path(self.path).suffix.lower()
 
     def run(self, model: "Model", progress: Progress = no_progress) -> Report:
-        return self.export(model).run(progress, self.dry_run)
+        export = self.export(model)
+        export.notes += self.notes(model.info)
+        return export.run(progress, self.dry_run)
+
+    def notes(self, info: ModelInfo) -> list[str]:
+        """What the user should be told of how the options were understood."""
+        return []
 
     @abstractmethod
     def export(self, model: "Model") -> Export: ...

@@ -14,10 +14,10 @@ from rangescope.files import AnyPath
 from rangescope.geo.grid import Grid, default_resolution
 from rangescope.geo.sphere import DEGREES, Bounds
 from rangescope.jobs.base import ExportJob, threshold_option
+from rangescope.jobs.names import find_species
 from rangescope.layers.catalogue import KINDS, RANGE, LayerKind, Mask, layer_kinds, threshold_for
-from rangescope.layers.selection import Selection, SpeciesNames, Summary, is_many
+from rangescope.layers.selection import Selection, SpeciesNames, Summary
 from rangescope.models.card import ModelInfo
-from rangescope.name_lists import listed_names
 from rangescope.options import REQUIRED, option
 from rangescope.text import fold
 from rangescope.weeks import YEAR, When
@@ -65,9 +65,13 @@ class LayerJob(ExportJob):
         "auto", "With land, the sea is left out. With auto, it is kept for seabirds alone. With none, it is kept."
     )
 
+    def notes(self, info: ModelInfo) -> list[str]:
+        return find_species(info.species, self.species).notes
+
     def selection(self, info: ModelInfo) -> Selection:
         weeks, summary = self._period(info)
-        selection = Selection.of(info, self.layer, self._species_names(), weeks, summary, self.threshold)
+        species = find_species(info.species, self.species).indices
+        selection = Selection.of(info, self.layer, species, weeks, summary, self.threshold)
         if self.threshold is not None and not uses_threshold(selection.layer.kind, self.suffix):
             message = f"The threshold changes nothing in a {self.suffix} of the {self.layer} layer. Leave it out."
             raise InputError(message, options=["threshold"])
@@ -75,17 +79,6 @@ class LayerJob(ExportJob):
 
     def _period(self, info: ModelInfo) -> tuple[When | None, Summary | None]:
         return self.weeks, self.summary
-
-    def _species_names(self) -> SpeciesNames:
-        """With each file of names read."""
-        if self.species is None:
-            return None
-        several = is_many(self.species) and not isinstance(self.species, str | os.PathLike)
-        entries: Any = self.species if several else [self.species]
-        names: list[Any] = []
-        for entry in entries:
-            names += listed_names(entry) if isinstance(entry, str | os.PathLike) else [entry]
-        return names or None
 
 
 @dataclass(frozen=True, kw_only=True)

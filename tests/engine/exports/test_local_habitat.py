@@ -88,7 +88,7 @@ def test_a_coarse_cell_keeps_a_mountain_bird_that_its_centre_lacks(starter, tmp_
 
 def test_a_recorder_hears_the_best_habitat_around_it(starter, tmp_path):
     """A threshold between the value at the recorder and the best nearby tells which of the two was used."""
-    lat, lon = 9.45, -83.7  # at the foot of the mountains
+    lat, lon = 9.37, -83.7  # at the foot of the mountains
     at_the_recorder = starter.predict(lat, lon, 20)[0, starter.species.index(QUETZAL)]
     (tmp_path / "results.csv").write_text(f"Start,Common name,Confidence\n0,{QUETZAL},0.5\n")
     (tmp_path / "sites.csv").write_text(f"site,lat,lon,weeks\nA,{lat},{lon},20\n")

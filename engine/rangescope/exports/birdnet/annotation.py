@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from rangescope.arrays import Floats, Integers
-from rangescope.birdnet.classifier import Match, match_classes
 from rangescope.birdnet.recordings import Circumstances, Given, Locator, Setting
 from rangescope.birdnet.results import NEW_COLUMNS, ResultTable
 from rangescope.errors import InputError
@@ -20,6 +19,7 @@ from rangescope.files import AnyPath, atomic_write
 from rangescope.layers.catalogue import threshold_for
 from rangescope.layers.points import highest_of_pairs, within_earshot
 from rangescope.models.model import Model
+from rangescope.species import Match
 
 _BYTES_A_SECOND = 2.5e7
 _GROWTH = 1.2  # the copy's size over the table's
@@ -59,7 +59,7 @@ class AnnotationExport(Export):
         found = read_detections(self._table, part_of(progress, 0, 0.4))
         settings = self._settings(found)
         species = found.species()
-        matches = match_classes(info.species, species)
+        matches = info.species.matches(species)
 
         # For each detection, the number of its name, and of its setting.
         names = np.frombuffer(found.name_of_row, np.intc)

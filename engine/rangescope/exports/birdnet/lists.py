@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from rangescope.arrays import Flags, Floats
-from rangescope.birdnet.classifier import BIRDNET, Classifier, match_classes
+from rangescope.birdnet.classifier import BIRDNET, Classifier
 from rangescope.errors import InputError
 from rangescope.exports.base import Report, TextExport
 from rangescope.exports.provenance import model_text
@@ -82,7 +82,7 @@ class ClassFilter:
         self._labels = np.array(self.classifier.labels, dtype=object)
 
         # A class that was split has several species. These two arrays pair each such species with its class.
-        matches = match_classes(info.species, list(self.classifier.classes))
+        matches = info.species.matches(list(self.classifier.classes))
         self._species = np.array([row for match in matches for row in match.rows], dtype=np.int64)
         self._classes = np.repeat(np.arange(len(matches)), [len(match.rows) for match in matches])
         if not len(self._species):

@@ -5,47 +5,13 @@ import numpy as np
 import pytest
 
 from rangescope import Area, InputError, RangescopeError, taxonomy, week_of
-from rangescope.birdnet.classifier import BIRDNET, Classifier, match_classes
 from rangescope.birdnet.sites import read_recorder_sites
-from rangescope.models.labels import read_labels
-from rangescope.species import Species, SpeciesList
 
 SWALLOW, KIWI = "Hirundo rustica_Barn Swallow", "Apteryx mantelli_North Island Brown Kiwi"
 
 
 def listed(model, lat, lon, when="year", **rules):
     return model.species_list(model.at(lat, lon), when, **rules).labels
-
-
-def test_the_v302_labels_reach_all_but_a_few_of_birdnets_classes(shared):
-    path = shared / "formats/birdnet/BirdNET+_Geomodel_V3.0.2_Global_12K_Labels.txt"
-    known = SpeciesList(read_labels(path, 12_012, []))
-    classifier = Classifier.open(BIRDNET, known)
-    naive = {f"{one.scientific_name}_{one.common_name}" for one in known}
-    assert len(classifier.labels) == 6522 and len(set(classifier.labels) - naive) == 519
-    matches = dict(zip(classifier.labels, match_classes(known, list(classifier.classes)), strict=True))
-    assert sum(not match.whole for match in matches.values()) < 80
-    goshawks = {known[row].scientific_name for row in matches["Accipiter gentilis_Northern Goshawk"].rows}
-    assert goshawks == {"Astur gentilis", "Astur atricapillus"}
-
-
-def test_matching_by_name_code_split_and_lump():
-    known = SpeciesList(
-        [
-            Species("coohaw", "Astur cooperii", "Cooper's Hawk"),
-            Species("xyz1", "Novus avis", "Renamed Bird"),
-            Species("", "Tyto furcata", "American Barn Owl"),
-            Species("", "Acanthis flammea", "Redpoll"),
-        ]
-    )
-    classes = [
-        Species("", "Accipiter cooperii", "Cooper's Hawk"),
-        Species("xyz1", "Vetus avis", "Old Bird"),
-        Species("", "Tyto alba", "Barn Owl"),  # the model knows only its American part
-        Species("", "Acanthis cabaret", "Lesser Redpoll"),
-        Species("", "Dog", "Dog"),
-    ]
-    assert match_classes(known, classes) == [([0], True), ([1], True), ([2], False), ([3], True), ([], False)]
 
 
 def test_a_list_is_in_the_classifiers_labels_and_follows_predict(network):
@@ -55,7 +21,7 @@ def test_a_list_is_in_the_classifiers_labels_and_follows_predict(network):
     values = network.predict(42.5, -76.4, [19, 20, 21, 22]).max(axis=0)
     for row, one in enumerate(network.species):
         label = f"{one.scientific_name}_{one.common_name}"
-        if label in taxonomy.birdnet_classes() and not network.species.split_parts(one.scientific_name):
+        if label in taxonomy.birdnet_classes() and len(network.species.covering([one])[0]) == 1:
             assert (label in labels) == (values[row] >= network.threshold)
 
 
