@@ -1,6 +1,5 @@
 """A classifier's classes, and which of a model's species speak for each. Nothing here imports torch."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +9,6 @@ from rangescope import taxonomy
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.name_lists import read_lines
-from rangescope.species import Match as Match  # INTERIM
 from rangescope.species import Species, SpeciesList, parse_label
 
 BIRDNET = "birdnet-2.4"
@@ -48,11 +46,7 @@ class Classifier:
         """The class meant by a whole label, or by any name or code."""
         if name in self.labels:
             return self.labels.index(name)
-        return self.classes.index(name)
-
-
-def match_classes(known: SpeciesList, classes: Sequence[Species]) -> list[Match]:  # INTERIM
-    return known.matches(classes)
+        return self.classes.find(name).row
 
 
 def completed(detected: Species) -> Species:

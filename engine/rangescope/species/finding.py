@@ -108,11 +108,11 @@ class Finder:
     def _note(self, asked: str, names: list[Name], row: int) -> str | None:
         """How the species in `row` differs from what a name has meant."""
         species = self._species[row]
-        own_taxon = self._matcher.taxa[row]
+        own_taxon = taxonomy.taxon_of(species.scientific_name, species.common_name)
         if names and names[0].taxon != own_taxon and self._holds(row, names[0].taxon):
             return f"In this model, {asked!r} is part of {species}."
         for taxa in map(_extent, names):
-            birds = [taxonomy.birds()[taxon] for taxon in taxa if taxon in taxonomy.birds()]
+            birds = [taxonomy.birds()[taxon] for taxon in taxa if taxon != own_taxon and taxon in taxonomy.birds()]
             left_out = [bird.common_name for bird in birds if not self._holds(row, bird.scientific_name)]
             if own_taxon in taxa and left_out:
                 return f"{asked!r} has been split. This is {species}, without {_in_words(left_out)}."

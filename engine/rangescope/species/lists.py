@@ -1,10 +1,11 @@
 """The species of a model, in the order of its outputs."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from rangescope import taxonomy
-from rangescope.errors import InputError
+from rangescope.errors import InputError, NameChangedWarning
 from rangescope.species.finding import Finder, Found, Suggestion
 from rangescope.species.labels import Species
 from rangescope.species.matching import Match, Matcher
@@ -38,7 +39,7 @@ class SpeciesList:
         return iter(self._species)
 
     def index(self, wanted: str | int | Species) -> int:
-        """The index of the one species that a name means. `find` says more.
+        """The index of the one species that a name means. A `NameChangedWarning` gives `find`'s note.
 
         Args:
             wanted: A scientific name, a common name in any language, an eBird or banding code, a label, or an index.
@@ -49,18 +50,10 @@ class SpeciesList:
         Raises:
             InputError: It means no species of the list, or several.
         """
-        if not isinstance(wanted, str | Species):
-            if not 0 <= wanted < len(self):
-                raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
-            return int(wanted)
-        rows = self._finder.meanings(wanted)
-        if len(rows) == 1:
-            return rows[0]
-        name = wanted.scientific_name if isinstance(wanted, Species) else wanted
-        if rows:
-            choices = " or ".join(str(self[row]) for row in rows)
-            raise InputError(f"{name!r} can mean {choices}. Give the scientific name of one.")
-        raise InputError(self._why_missing(name))
+        row, note = self.find(wanted)
+        if note:
+            warnings.warn(note, NameChangedWarning, stacklevel=2)
+        return row
 
     def find(self, wanted: str | int | Species) -> Found:
         """The one species that a name means, with a note if the name has been split or lumped.
@@ -75,8 +68,18 @@ class SpeciesList:
         Raises:
             InputError: It means no species of the list, or several.
         """
-        row = self.index(wanted)
-        return Found(row, self._finder.note(wanted, row) if isinstance(wanted, str | Species) else None)
+        if not isinstance(wanted, str | Species):
+            if not 0 <= wanted < len(self):
+                raise InputError(f"Species number {wanted} is outside 0–{len(self) - 1}.")
+            return Found(int(wanted), None)
+        rows = self._finder.meanings(wanted)
+        if len(rows) == 1:
+            return Found(rows[0], self._finder.note(wanted, rows[0]))
+        name = wanted.scientific_name if isinstance(wanted, Species) else wanted
+        if rows:
+            choices = " or ".join(str(self[row]) for row in rows)
+            raise InputError(f"{name!r} can mean {choices}. Give the scientific name of one.")
+        raise InputError(self._why_missing(name))
 
     def search(self, query: str, language: str = taxonomy.ENGLISH, limit: int = 12) -> list[int]:
         """Indices for a name of any kind that may be partial, misspelt or out of date, best first.
@@ -136,9 +139,6 @@ class SpeciesList:
     def matches(self, others: Sequence[Species]) -> list[Match]:
         """The results of `covering`, each with whether this list has the species itself, and not only parts of it."""
         return self._matcher.match_all(others)
-
-    def split_parts(self, scientific_name: str) -> list[int]:  # INTERIM
-        return self.covering([Species("", scientific_name, "")])[0][1:]
 
     def _why_missing(self, name: str) -> str:
         if bird := taxonomy.bird_named(name):

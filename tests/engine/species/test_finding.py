@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rangescope import taxonomy
-from rangescope.errors import InputError
+from rangescope.errors import InputError, NameChangedWarning
 from rangescope.species import Species, SpeciesList, parse_label
 
 SMALL = SpeciesList(
@@ -77,6 +77,11 @@ def test_a_split_name_gives_the_part_that_kept_it_and_says_so(avilist, name, kep
 @pytest.mark.parametrize("name", ["Wood Thrush", "Western Barn Owl", "Accipiter cooperii", "Eurasian Wren", "Redpoll"])
 def test_a_name_that_means_what_it_did_has_no_note(avilist, name):
     assert avilist.find(name).note is None
+
+
+def test_an_old_script_is_warned_of_a_split(avilist):
+    with pytest.warns(NameChangedWarning, match="'Barn Owl' has been split"):
+        assert avilist[avilist.index("Barn Owl")].scientific_name == "Tyto alba"
 
 
 def test_a_lumped_name_gives_the_whole_and_says_so(avilist):
