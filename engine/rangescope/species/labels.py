@@ -13,6 +13,9 @@ class Species(NamedTuple):
         code: The source's own id, such as the eBird code `"barswa"`. It may be empty.
         scientific_name: Such as `"Hirundo rustica"`.
         common_name: Such as `"Barn Swallow"`.
+        family: Such as `"Hirundinidae"`, or None where it is unknown.
+        order: Such as `"Passeriformes"`, or None where it is unknown.
+        iucn: The IUCN Red List category, such as `"LC"`, or None where it is unknown.
     """
 
     code: str
