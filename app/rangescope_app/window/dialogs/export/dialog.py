@@ -68,6 +68,7 @@ class ExportDialog(QDialog):
         self._rows = QFormLayout()
         self.path = QLineEdit()
         self.format = QComboBox()
+        self.format.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.overwrite = QCheckBox("Replace what already has this name")
         self.summary = QPlainTextEdit(readOnly=True)
         self.progress = QProgressBar()
