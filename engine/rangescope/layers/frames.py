@@ -10,7 +10,9 @@ from rangescope.geo.lattice import Lattice
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Good for colours only: it may come from latents kept in half precision. NaN where nothing was computed."""
+    """Good for colours only: it may come from latents kept in half precision, or interpolated.
+
+    NaN where nothing was computed."""
 
     lattice: Lattice
     week: int | None  # None for a layer of the whole year

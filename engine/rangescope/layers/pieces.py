@@ -22,7 +22,9 @@ class Piece(NamedTuple):
 
     key: Hashable  # the same in every view that shows it
     at_sea: bool
-    positions: Integers  # in the flattened lattice
+    tile: tuple[int, int]  # its row and column in the projection's plane
+    positions: Integers  # of its cells in the flattened lattice
+    within_tile: Integers  # and in the flattened tile
     footprints: Footprints
 
 
@@ -69,14 +71,16 @@ def _every_piece(lattice: Lattice) -> list[Piece]:
 
     rows, columns = np.divmod(positions, lattice.shape[1])
     tiles = rows // TILE * len(lattice.tile_columns) + columns // TILE
+    within_tile = rows % TILE * TILE + columns % TILE
     numbers = 2 * tiles + at_sea
     order = np.argsort(numbers, kind="stable")
     distinct, starts = np.unique(numbers[order], return_index=True)
     plane = repr((lattice.projection, lattice.level))
     pieces = []
     for number, cells in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
-        tile, is_sea = divmod(number, 2)
-        row, column = divmod(tile, len(lattice.tile_columns))
-        key = plane, lattice.tile_rows[row], lattice.tile_columns[column], is_sea
-        pieces.append(Piece(key, bool(is_sea), positions[cells], footprints[cells]))
+        tile_number, is_sea = divmod(number, 2)
+        row, column = divmod(tile_number, len(lattice.tile_columns))
+        tile = lattice.tile_rows[row], lattice.tile_columns[column]
+        key = plane, *tile, is_sea
+        pieces.append(Piece(key, bool(is_sea), tile, positions[cells], within_tile[cells], footprints[cells]))
     return pieces

@@ -19,7 +19,17 @@ PLAIN_VALUE_PHRASE = "the model's value, from 0 to 1"
 
 @dataclass(frozen=True)
 class Card:
-    """A model's description in words: what its values mean, how it was made, and its terms of use."""
+    """A model's description in words: what its values mean, how it was made, and its terms of use.
+
+    Attributes:
+        name: What the model is called.
+        meaning: What its values mean.
+        data: How it was made.
+        resolution: How fine its detail is.
+        accuracy: How well it has scored.
+        licence: Its terms of use.
+        credit: Whom to name when you publish its results.
+    """
 
     name: str
     meaning: str = NOT_STATED
@@ -31,6 +41,7 @@ class Card:
 
     @property
     def short_credit(self) -> str:
+        """The first part of the credit, which fits under a map."""
         return self.credit.split(";")[0]
 
     def sections(self) -> dict[str, str]:
@@ -47,7 +58,16 @@ class Card:
 
 @dataclass(frozen=True)
 class Feature:
-    """One output of the environment head. Its real value is `mean + spread * output`, kept within `low` to `high`."""
+    """One thing that a model predicts of the environment. Its real value is `mean + spread * output`.
+
+    Attributes:
+        name: Such as "Elevation".
+        unit: Such as "m", or "standardised" if the model's file does not say.
+        mean: Of the values that it was trained on.
+        spread: Their standard deviation.
+        low: The lowest value that is ever given, or None.
+        high: The highest, or None.
+    """
 
     name: str
     unit: str = "standardised"

@@ -26,6 +26,7 @@ class Evaluator(ABC):
     device: torch.device
     block_rows: int  # how many cell-weeks to encode at once
     compact_dtype = torch.float16  # the smallest type in which latents still give the right colours on a map
+    smooth_km = 0.0  # latents interpolated between places this far apart still give the right colours
     value_phrase = PLAIN_VALUE_PHRASE  # unless the model's file has its own
 
     @abstractmethod

@@ -53,6 +53,22 @@ def test_frames_hold_the_values_of_their_cells(model, camera):
             assert np.isnan(frame.values[0][~inside]).all()
 
 
+@pytest.mark.parametrize("camera", [Camera("equal-earth", 57.6, 10.3, 118, 10), Camera("mercator", 43.5, 7.5, 124, 7)])
+@pytest.mark.parametrize("source", ["starter", "march"])
+def test_a_close_view_encodes_few_places_and_keeps_its_colours(request, source, camera):
+    model = request.getfixturevalue(source)._model
+    viewport = Viewport(camera, 400, 300)
+    lattice = viewport.lattice(8)
+    footprints, inside = cells_of(lattice)
+    cache = TileCache()
+    assert cache.missing_cells(model, lattice, 22, land_only=False) < len(footprints) / 5
+    for species in ("Barn Swallow", "Mallard"):  # the second comes from kept tiles
+        expected = footprint_values(model, Selection.of(model.info, "range", species, [22, 40]), footprints)[0]
+        found = np.array([frame.values[0][inside] for frame in frames(cache, model, species, [22, 40], viewport, True)])
+        assert np.isfinite(found).mean() > 0.5
+        assert np.nanquantile(np.abs(found - expected), 0.999) < ONE_COLOUR_STEP
+
+
 def test_every_layer_maps_as_it_exports_and_has_colours(model):
     viewport = Viewport(VIEW.camera, 100, 100)
     footprints, inside = cells_of(viewport.lattice(8))
