@@ -50,5 +50,4 @@ if __name__ == "__main__":
         measure("Release size", peers.release_size_export(Path(folder)))
     for path in sys.argv[1:]:
         measure("March", path)
-    measure("The starter", "starter")
     mitree.main("cuda")

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -63,7 +65,9 @@ def error(job, found, network, points, species):
 
 def matrix_peak():
     """The best FP32 rate of a few large products on either library, in operations a second."""
-    products = [torch.nn.functional.linear, *[onednn.product] * onednn.is_available(torch.device("cpu"))]
+    products = [torch.nn.functional.linear]
+    if onednn.is_available(torch.device("cpu")):
+        products.append(onednn.product)
     rates = []
     for side in (512, 1024, 2048):
         x = torch.randn(8192, side)
@@ -120,6 +124,26 @@ def measure(name, path, jobs):
     return operations
 
 
+def local_habitat_cost():
+    """The starter's exports with local habitat, beside the same without it."""
+    models = [rangescope.load(device="cpu", local_habitat=on) for on in (True, False)]
+    alps = rangescope.Grid.from_bounds(5, 44, 16, 48, 0.04)
+    europe = rangescope.Grid.from_bounds(-10, 36, 30, 60, 0.25)
+    jobs = {
+        "One species at 4 km, 48 weeks": {"species": "Common Chaffinch", "grid": alps},
+        "One species at 4 km, one week": {"species": "Common Chaffinch", "grid": alps, "weeks": 22},
+        "One species at 0.25°, 48 weeks": {"species": "Barn Swallow", "grid": europe},
+        "Richness at 0.25°, 48 weeks": {"layer": "richness", "grid": europe},
+        "Richness at 4 km, one week": {"layer": "richness", "grid": alps, "weeks": 22},
+    }
+    heading("Export", "With local habitat", "Without", "Ratio")
+    with TemporaryDirectory() as folder:
+        for name, options in jobs.items():
+            exports = [partial(model.export, Path(folder) / "map.tif", overwrite=True, **options) for model in models]
+            local, regional = interleaved(*exports, rounds=3)
+            row(name, f"{local:.2f} s", f"{regional:.2f} s", f"{local / regional:.2f}x")
+
+
 def main(march, release):
     heading(
         "Job",
@@ -136,4 +160,5 @@ def main(march, release):
     reached["release size"] = measure("release size", release, jobs)
     peak = matrix_peak()
     shares = ", ".join(f"{name} {operations / peak:.0%}" for name, operations in reached.items())
-    print(f"\nThe matrix-product peak is {peak / 1e9:.0f} GFLOP/s. One species reaches, of that: {shares}.")
+    print(f"\nThe matrix-product peak is {peak / 1e9:.0f} GFLOP/s. One species reaches, of that: {shares}.\n")
+    local_habitat_cost()

@@ -66,6 +66,7 @@ def test_baselines_beat_the_mean_rate(sites, name):
 def test_the_rate_is_halved_on_a_plateau():
     class Stuck:
         network = torch.nn.Linear(1, 1)
+        auxiliary = torch.nn.Module()
         identity = ""
         losses = iter([1, 2, 2, 2, 2, 2, 0.5, 2])
         optimiser = torch.optim.SGD(network.parameters(), 1.0)
