@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rangescope.dates import parse_dates
 from rangescope.errors import InputError
 from rangescope.weeks import choose_weeks, to_week, to_weeks, week_dates, week_label, week_of
 
@@ -59,24 +58,6 @@ def test_any_text_gives_weeks_or_a_message(text):
     except InputError:
         return
     assert weeks and all(1 <= week <= 48 for week in weeks)
-
-
-@given(
-    st.dates(dt.date(1990, 1, 1), dt.date(2060, 1, 1)),
-    st.sampled_from(["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%Y%m%d"]),
-    st.sampled_from(["", " 23:30", "T23:30:00-05:00"]),
-)
-def test_date_spellings(date, pattern, time):
-    text = date.strftime(pattern) + time
-    assert parse_dates([text]) == {text: date}
-
-
-def test_a_column_settles_the_order_of_day_and_month():
-    assert parse_dates(["01/02/2024", "25/02/2024"])["01/02/2024"] == dt.date(2024, 2, 1)
-    assert parse_dates(["01/02/2024", "02/25/2024"])["01/02/2024"] == dt.date(2024, 1, 2)
-    with pytest.raises(InputError, match="01/02/2024 could have its day or its month first"):
-        parse_dates(["01/02/2024"])
-    assert parse_dates(["2024", "2024-05", "2024-01-01/2024-12-31", "soon"]) == {}
 
 
 @given(st.dates(dt.date(2000, 1, 1), dt.date(2040, 1, 1)), st.integers(0, 500))

@@ -1,26 +1,32 @@
 """A user's table of recorder sites: a name, a place, and perhaps dates."""
 
 import datetime as dt
+import re
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rangescope.dates import parse_dates
+from rangescope.birdnet.deployments import Deployment, DeploymentColumns
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
-from rangescope.geo.coordinates import place_from_cells
-from rangescope.surveys.formats import FOOTERS, LATITUDE, LONGITUDE, Columns, has_place
-from rangescope.tables.reading import workspace
-from rangescope.text import fold
-from rangescope.weeks import ALL_WEEKS, choose_weeks, weeks_between
+from rangescope.geo.sphere import checked_coordinates
+from rangescope.surveys.whereabouts import places_notes
+from rangescope.tables.coordinates import LatLon, PlaceColumns, has_place, place_columns
+from rangescope.tables.dates import parse_dates
+from rangescope.tables.headings import Header
+from rangescope.tables.opening import open_table
+from rangescope.tables.rows import Row, Table, Tally
+from rangescope.weeks import weeks_between
 
 MAX_SITES = 200_000
-_NAME = (
-    "site", "siteid", "sitename", "sitecode", "recorder", "recorderid", "station", "stationid", "device", "deviceid",
-    "location", "locationid", "point", "plot", "name", "id",
-)  # fmt: skip
-_START = ("start", "startdate", "datestart", "from", "datefrom", "firstdate", "begin", "deployed", "deploymentstart")
-_END = ("end", "enddate", "dateend", "to", "dateto", "until", "lastdate", "stop", "retrieved", "deploymentend")
-_WEEKS = ("week", "weeks")
+# The first of these that a table has names the site. The others are more names for it.
+_NAMED_THINGS = ("site", "station", "point", "plot", "recorder", "device", "aru", "unit", "audiomoth", "serial",
+                 "location", "locality", "waypoint", "deployment", "")  # fmt: skip
+_NAME_ENDINGS = ("", "s", "name", "names", "id", "code", "no", "number", "label")
+_NAME_KEYS = [thing + ending for thing in _NAMED_THINGS for ending in _NAME_ENDINGS if len(thing + ending) > 1]
+_SAME_PLACE_DEGREES = 0.01  # a recorder's GPS wanders by less
+_NO_FIX = (0.0, 0.0)
 
 
 class Site(NamedTuple):
@@ -28,53 +34,114 @@ class Site(NamedTuple):
     lat: float
     lon: float
     weeks: tuple[int, ...]
-    first: dt.date = dt.date.min
-    last: dt.date = dt.date.max
+    start: dt.datetime = dt.datetime.min  # as the clock there showed it
+    end: dt.datetime = dt.datetime.max
+    other_names: tuple[str, ...] = ()  # such as its recorder's serial number
 
 
-def read_recorder_sites(path: AnyPath) -> list[Site]:
-    """In the table's order. A site without dates or weeks, or with only one end of a span, is for the whole year."""
-    file = Path(path)
-    rows = _cells(file)
-    dates: dict[str | None, dt.date | None] = {None: None}
-    dates.update(parse_dates({text for row in rows for text in row[3:6] if text}))
-    sites = []
-    for number, (name, lat, lon, *days, weeks) in enumerate(rows, 1):
+@dataclass(frozen=True)
+class SiteTable:
+    sites: list[Site]
+    notes: list[str]  # where the sites were taken to be, and what was not used
+
+
+def read_site_table(path: AnyPath) -> SiteTable:
+    """The sites in the table's order. A row that cannot be read stops the reading."""
+    table = open_table(Path(path), has_place, "latitude and longitude, or UTM easting, northing and zone")
+    if not has_place(table.header):
+        raise InputError(f"{table.name} needs a header with latitude and longitude.")
+    place = place_columns(table.header, table.name)
+    is_log = table.header.has_all("date", "time", "power") and not table.header.has(*_NAME_KEYS)
+    sites, notes = _read_song_meter_log(table, place, Path(path)) if is_log else _read_rows(table, place)
+    if not sites:
+        raise InputError(f"{table.name} has no site under its header.")
+    where = places_notes([(site.name, site.lat, site.lon) for site in sites])
+    return SiteTable(sites, [*where, *place.notes, *table.notes, *notes])
+
+
+def read_recorder_sites(path: AnyPath) -> list[Site]:  # INTERIM
+    return read_site_table(path).sites
+
+
+def _read_rows(table: Table, place: PlaceColumns) -> tuple[list[Site], list[str]]:
+    header = table.header
+    rows = list(islice(table.rows(), MAX_SITES + 1))
+    if len(rows) > MAX_SITES:
+        raise InputError(f"{table.name} has more than {MAX_SITES:,} sites. Split it.")
+    when = DeploymentColumns(header, rows, table.name)
+    used = [*place.columns, *when.columns]
+    name_columns, notes = _name_columns(header, rows, used)
+
+    sites: list[Site] = []
+    remarks = Tally()
+    for line, cells in rows:
+        if not any(cells[column].strip() for column in (*name_columns, *used)):
+            remarks.add(line)
+            continue
+        names = [" ".join(cells[column].split()) for column in name_columns if cells[column].strip()]
+        name = names[0] if names else f"site-{len(sites) + 1}"
         try:
-            if unread := [text for text in days if text not in dates]:
-                raise InputError(f"{unread[0]!r} is not a date. Write it as year-month-day.")
-            place, (day, first, last) = place_from_cells(lat or "", lon or ""), (dates[text] for text in days)
-            first, last = (first or day, last) if last else (first, None) if first else (day, day)
-            chosen = weeks_between(first, last) if first and last else ALL_WEEKS if first or last else _weeks(weeks)
+            lat, lon = _checked(place.read(cells))
+            deployment = when.read(cells)
         except InputError as error:
-            raise InputError(f"{file.name}, site {number}{f' ({name})' if name else ''}: {error}") from None
-        sites.append(Site(name or f"site-{number}", *place, chosen, first or dt.date.min, last or dt.date.max))
-    return sites
+            subject = f"line {line} ({name})" if names else f"line {line}"
+            raise InputError(f"{table.name}, {subject}: {error}") from None
+        sites.append(Site(name, lat, lon, *deployment, other_names=tuple(names[1:])))
+    notes += remarks.note("Left out for having no name, place or date")
+    notes += when.notes
+    notes += header.unused_note([*used, *name_columns], when.unused)
+    return sites, notes
 
 
-def _weeks(text: str | None) -> tuple[int, ...]:
-    """Spreadsheets write 22 as 22.0 or 22,0, and BirdNET writes the whole year as -1."""
-    whole = text.rstrip("0").rstrip(".,") if text and text.rstrip("0")[-1:] in (".", ",") else text
-    return choose_weeks(None if whole == "-1" else whole)
+def _name_columns(header: Header, rows: list[Row], used: list[int]) -> tuple[list[int], list[str]]:
+    """Those with the usual headings, or else the first other one that tells every row apart; and a note on that."""
+    if usual := [column for column in header.columns(*_NAME_KEYS) if column not in used]:
+        return usual, []
+    for column, key in enumerate(header.keys):
+        names = {cells[column].strip() for _, cells in rows}
+        is_remark = re.match("note|comment|remark|desc|habitat|elev|alt", key)
+        if column not in used and not is_remark and len(names - {""}) == len(rows):
+            return [column], [f"The sites are named after the column {header.named([column])}."]
+    return [], ["No column names the sites, so they are numbered."]
 
 
-def _cells(file: Path) -> list[tuple[str | None, ...]]:
-    with workspace(file) as space:
-        space.db.execute("SET preserve_insertion_order = true")
-        present = space.view("sites", file, has_place)
-        if not has_place(present):
-            raise InputError(f"{file.name} needs a header with latitude and longitude, in UTF-8 text or Parquet.")
-        dated = sorted(name for name in present.difference(_START, _END) if "date" in name and "update" not in name)
-        if len(dated) > 1 and "date" not in dated and present.isdisjoint(_START):
-            raise InputError(
-                f"{file.name} has several dates ({', '.join(dated)}). Call the columns start and end, or date."
-            )
-        day = ["date"] if "date" in dated else dated[:1] if present.isdisjoint(_START) else []
-        texts = [Columns(present).text(*names) for names in (_NAME, LATITUDE, LONGITUDE, day, _START, _END, _WEEKS)]
-        query = f"SELECT {', '.join(texts)} FROM sites WHERE coalesce({', '.join(texts)}) IS NOT NULL"
-        rows = space.db.sql(f"{query} LIMIT {MAX_SITES + 1}").fetchall()
-    if rows and fold(rows[-1][0] or "") in FOOTERS:
-        rows.pop()
-    if not 0 < len(rows) <= MAX_SITES:
-        raise InputError(f"{file.name} must have from 1 to {MAX_SITES:,} sites under its header.")
-    return rows
+def _checked(place: LatLon) -> LatLon:
+    if place == _NO_FIX:
+        raise InputError("The place is 0, 0, which a GPS writes when it has no fix. Give the real one.")
+    if abs(place[0]) > 90 or abs(place[1]) > 180:  # checking every row with numpy would be slow
+        checked_coordinates(*place)
+    return place
+
+
+def _read_song_meter_log(table: Table, place: PlaceColumns, path: Path) -> tuple[list[Site], list[str]]:
+    """A Song Meter's summary has a line for each minute. It is one site, or one for each place that it stayed at."""
+    name = re.sub(r"(?i)(_[AB])?_?summary.*", "", path.stem) or "site-1"
+    (date_column,) = table.header.columns("date")
+    stays: list[tuple[LatLon, set[str]]] = []  # each place, with its dates as written
+    without_fix = Tally()
+    count = 0
+    for line, cells in table.rows():
+        try:
+            here = place.read(cells)
+            if here == _NO_FIX:
+                without_fix.add(line)
+                continue
+            _checked(here)
+        except InputError as error:
+            raise InputError(f"{table.name}, line {line}: {error}") from None
+        if not stays or max(abs(new - old) for new, old in zip(here, stays[-1][0], strict=True)) > _SAME_PLACE_DEGREES:
+            stays.append((here, set()))
+        stays[-1][1].add(cells[date_column])
+        count += 1
+    if without_fix.count and not stays:
+        raise InputError(f"{table.name} gives the place as 0, 0 throughout. Write a table with the real one.")
+
+    dates = parse_dates(text for _, texts in stays for text in texts)
+    sites = []
+    for (lat, lon), texts in stays:
+        if unread := texts - dates.keys():
+            raise InputError(f"{table.name}: {min(unread)!r} is not a date. Write it as year-month-day.")
+        first = min(dates[text] for text in texts)
+        last = max(dates[text] for text in texts)
+        sites.append(Site(name, lat, lon, *Deployment.of_days(weeks_between(first, last), first, last)))
+    return sites, [f"Read as a Song Meter's log of {count:,} lines.", *without_fix.note("Left out for being at 0, 0")]

@@ -4,8 +4,9 @@ import re
 
 from rangescope.errors import InputError
 from rangescope.geo.sphere import checked_coordinates
+from rangescope.tables.coordinates import sexagesimal
+from rangescope.tables.numbers import number_in as number_in  # INTERIM
 
-ACCOUNTING_NEGATIVE = r"^\(([\d.]+)\)$|^([\d.]+)-$"
 _TOKEN = re.compile(r"[NSEW]|[-+]?\d+(?:\.\d+)?|[-+]?\.\d+")
 _ONLY_COORDINATES = re.compile(r"""[NSEW\d\s.,;:/()\[\]+\-°º˚'"′″’”]*""")
 _DECIMAL_COMMAS = re.compile(r"[^.]*?\d,\d+[^.,]*(?:[\s;/NSEW]|, )[^.,]*\d,\d+[^.,]*")
@@ -24,36 +25,15 @@ def parse_coordinates(text: str) -> tuple[float, float] | None:
         raise InputError(f"{text!r} has a minus sign that is not just before a number. {_EXAMPLES}")
     if _DECIMAL_COMMAS.fullmatch(plain):
         plain = re.sub(r"(?<=\d),(?=\d)", ".", plain)
-    (first_letter, first), (second_letter, second) = (
-        _angle(half, text) for half in _halves(_TOKEN.findall(plain), text)
-    )
+    first_half, second_half = _halves(_TOKEN.findall(plain), text)
+    first_letter, first = _angle(first_half, text)
+    second_letter, second = _angle(second_half, text)
     if first_letter and second_letter and (first_letter in "NS") == (second_letter in "NS"):
         raise InputError(f"{text!r} needs one of N or S, and one of E or W.")
-    lat, lon = (second, first) if first_letter in ("E", "W") or second_letter in ("N", "S") else (first, second)
+    longitude_is_first = first_letter in ("E", "W") or second_letter in ("N", "S")
+    lat, lon = (second, first) if longitude_is_first else (first, second)
     checked_coordinates(lat, lon)
     return lat, lon
-
-
-def number_in(cell: str) -> float | None:
-    """With a decimal point or comma. Spreadsheets also write a negative number in brackets, or with its sign last."""
-    plain = cell.strip().replace(",", ".").replace("−", "-")
-    try:
-        return float(re.sub(ACCOUNTING_NEGATIVE, r"-\1\2", plain) if plain[-1:] in ")-" else plain)
-    except ValueError:
-        return None
-
-
-def place_from_cells(lat: str, lon: str) -> tuple[float, float]:
-    """From two cells of a table."""
-    north, east = number_in(lat), number_in(lon)
-    if north is not None and east is not None:
-        if not (abs(north) <= 90 and abs(east) <= 180):
-            checked_coordinates(north, east)
-        return north, east
-    place = parse_coordinates(f"{lat} {lon}") if lat and lon else None
-    if not place:
-        raise InputError(f"Cannot read {lat!r} and {lon!r} as latitude and longitude. Give both, in decimal degrees.")
-    return place
 
 
 def _halves(tokens: list[str], text: str) -> tuple[list[str], list[str]]:
@@ -69,17 +49,11 @@ def _halves(tokens: list[str], text: str) -> tuple[list[str], list[str]]:
 
 def _angle(tokens: list[str], text: str) -> tuple[str, float]:
     """The hemisphere letter, if any, and signed degrees."""
-    letter, numbers = "".join(filter(str.isalpha, tokens)), [token for token in tokens if not token.isalpha()]
-    parts = [abs(float(number)) for number in numbers]
-    well_formed = (
-        1 <= len(parts) <= 3
-        and all(part < 60 for part in parts[1:])
-        and all(part.is_integer() for part in parts[:-1])
-        and not any(number[0] in "+-" for number in numbers[1:])
-    )
-    if not well_formed:
+    letter = "".join(token for token in tokens if token.isalpha())
+    numbers = [token for token in tokens if not token.isalpha()]
+    degrees = sexagesimal(numbers)
+    if degrees is None:
         raise InputError(f"Cannot read {text!r} as latitude and longitude. {_EXAMPLES}")
     if letter and numbers[0].startswith("-"):
         raise InputError(f"{text!r} has both a minus sign and a hemisphere. Keep one of them.")
-    degrees = sum(part / 60**place for place, part in enumerate(parts))
-    return letter, -degrees if numbers[0].startswith("-") or letter in ("S", "W") else degrees
+    return letter, -degrees if letter in ("S", "W") else degrees

@@ -9,7 +9,7 @@ import numpy as np
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.surveys.scoring import Scores, known_mean, scorable, score_values, top_overlap
-from rangescope.surveys.sites import Sites, batches
+from rangescope.surveys.sites import SurveySites, batches
 
 Row = dict[str, Any]
 FIGURES = ("mae", "mse", "top_10", "top_30", "top_k", "mean_auc", "precision", "recall")
@@ -17,7 +17,7 @@ FIGURES = ("mae", "mse", "top_10", "top_30", "top_k", "mean_auc", "precision", "
 
 class ModelComparison:
     def __init__(
-        self, sites: Sites, values: Mapping[str, Floats], thresholds: Mapping[str, float], min_sites: int
+        self, sites: SurveySites, values: Mapping[str, Floats], thresholds: Mapping[str, float], min_sites: int
     ) -> None:
         """Both mappings go by the models' names. Values are [test sites, the survey's species], as `site_values`."""
         if not len(sites.test):

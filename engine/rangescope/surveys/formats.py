@@ -1,179 +1,169 @@
-"""The observation formats, each as a query that turns its columns into the same records."""
+"""The formats of observations, each as SQL that turns its columns into the same records."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from rangescope.dates import TIME_PATTERN
-from rangescope.geo.coordinates import ACCOUNTING_NEGATIVE
-from rangescope.tables.reading import quoted
+from rangescope.surveys.names import DOMESTIC, HYBRID, NOT_A_SPECIES
+from rangescope.surveys.times import TimeColumns, time_columns
+from rangescope.tables.coordinates import PlaceColumns, has_place, place_columns
+from rangescope.tables.headings import Header
+from rangescope.tables.sql import Cells, column_name, quoted
 
-LATITUDE = ("decimallatitude", "latitude", "lat", "latitudedeg", "latdd")
-LONGITUDE = ("decimallongitude", "longitude", "lon", "lng", "long", "longitudedeg", "londd", "longdd")
-_NAME = ("species", "scientificname", "taxonspeciesname")
-_DATE = ("eventdate", "observationdate", "observedon", "date")
-FOOTERS = ("total", "grand total", "sum", "mean", "average")  # what a spreadsheet's last row may start with
-_NOT_WILD = "('fossilspecimen', 'livingspecimen')"
-_MAX_UNCERTAINTY_M = 50_000
+CELL_MARK = "\x1f"  # between cells that travel together as one text
 
-
-@dataclass(frozen=True)
-class Columns:
-    """Builds SQL over the columns that a table happens to have."""
-
-    present: set[str]
-
-    def has(self, *names: str) -> bool:
-        return not self.present.isdisjoint(names)
-
-    def text(self, *names: str) -> str:
-        """The first of these that is not blank in a row."""
-        choices = [f"""nullif(trim("{name}"::VARCHAR, ' "\u00a0'), '')""" for name in names if name in self.present]
-        return f"coalesce({', '.join(choices)})" if choices else "NULL::VARCHAR"
-
-    def word(self, *names: str) -> str:
-        return f"lower({self.text(*names)})"
-
-    def number(self, *names: str) -> str:
-        """As `geo.coordinates.number_in` reads one."""
-        plain = f"translate({self.text(*names)}, ',−', '.-')"
-        signed = f"regexp_replace({plain}, {quoted(ACCOUNTING_NEGATIVE)}, '-\\1\\2')"
-        return f"coalesce(try_cast({plain} AS DOUBLE), try_cast({signed} AS DOUBLE))"
-
-    def is_true(self, name: str) -> str:
-        return f"{self.word(name)} IN ('1', '1.0', '1,0', 'true', 't', 'yes', 'y')"
-
-    def is_false(self, name: str) -> str:
-        return f"{self.word(name)} IN ('0', '0.0', '0,0', 'false', 'f', 'no', 'n')"
-
-    def date(self) -> str:
-        written = f"regexp_replace({self.text(*_DATE)}, {quoted(TIME_PATTERN)}, '', 'g')"
-        # GBIF writes a visit within one day as a span.
-        one_day = rf"CASE WHEN {written}[:10] = {written}[12:] THEN {written}[:10] ELSE {written} END"
-        return f"coalesce({one_day}, {self.text('year')} || '-' || {self.text('month')} || '-' || {self.text('day')})"
+_SCIENTIFIC = ("scientificname", "latinname", "sciname", "individualtaxoncanonicalname", "taxonspeciesname")
+_EITHER = ("species", "speciesname", "taxon", "taxonname", "speciescode", "alphacode")
+_COMMON = ("commonname", "vernacularname", "englishname", "comname")
+_COUNT = ("observationcount", "individualcount", "organismquantity", "howmany", "count", "abundance", "individuals")
+_PRESENCE = ("speciesobserved", "occurrencestatus", "presence", "present", "presenceabsence", "pa", "occurrence",
+             "detected", "detection", "observed")  # fmt: skip
+_VISIT = ("checklistid", "samplingeventidentifier", "submissionid", "subid", "eventid", "visitid", "surveyid")
+_UNCERTAINTY = ("coordinateuncertaintyinmeters", "publicpositionalaccuracy", "positionalaccuracy")
+# The other columns of these formats are known not to matter, so they are not named as unused.
+_PUBLISHED = ("gbifid", "samplingeventidentifier", "observedonstring", "individualtaxoncanonicalname", "allobsreported")
+_HIGHER_RANKS = "('genus', 'subgenus', 'tribe', 'subfamily', 'family', 'order', 'class', 'phylum', 'kingdom')"
+_MAX_UNCERTAINTY_KM = 50
 
 
 @dataclass(frozen=True)
 class Format:
-    """SQL for each field of a record. `problems` gives, for each reason to skip a row, the condition."""
+    """Where a table keeps each field of a record. The texts are SQL."""
 
-    kind: str
-    lat: str
-    lon: str
-    when: str
-    name: str
-    common_name: str = "''"
-    visit: str = "NULL::VARCHAR"
-    rate: str = "1.0"
-    problems: dict[str, str] = field(default_factory=dict)
+    header: Header
+    place: PlaceColumns
+    time: TimeColumns
+    visit: str
+    rate: str
+    problems: dict[str, str]  # for each reason to skip a row, the condition
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [*self.place.notes, *self.time.notes]
+        if not self.header.has(*_PUBLISHED):
+            used = (*self.place.columns, *self.time.columns, *self.header.columns(*_UNCERTAINTY))
+            notes += self.header.unused_note(used, self.time.unused)
+        return notes
 
     def query(self, view: str) -> str:
-        problems = {
-            "without usable coordinates": f"NOT coalesce(abs({self.lat}) <= 90 AND abs({self.lon}) <= 180, false)",
-            **self.problems,
-        }
-        reasons = " ".join(f"WHEN {condition} THEN {quoted(reason)}" for reason, condition in problems.items())
+        """A place that is not two plain numbers is left as `place_text`. Times and names are left as text."""
+        cells = Cells(self.header)
+        lat = lon = "NULL::DOUBLE"
+        if self.place.plain:
+            lat, lon = (f"try_cast({column_name(column)}::VARCHAR AS DOUBLE)" for column in self.place.plain)
+        place_text = _joined(*map(cells.text, self.place.columns))
+        reasons = " ".join(f"WHEN {condition} THEN {quoted(reason)}" for reason, condition in self.problems.items())
         return f"""
-            SELECT {self.lat} AS lat, {self.lon} AS lon, {self.when} AS period, {self.name} AS name,
-                coalesce({self.common_name}, '') AS common_name, {self.visit} AS visit, {self.rate}::FLOAT AS rate,
-                CASE {reasons} END AS problem
-            FROM {view}
-            WHERE coalesce({self.lat}::VARCHAR, {self.when}, nullif({self.name}, '')) IS NOT NULL"""
+            SELECT {lat} AS lat, {lon} AS lon, CASE WHEN {lat} + {lon} IS NULL THEN {place_text} END AS place_text,
+                {self.time.sql} AS time_text, {_name_text(cells)} AS name_text,
+                {self.visit} AS visit, ({self.rate})::FLOAT AS rate, CASE {reasons} END AS problem,
+                line, is_too_wide, is_too_narrow
+            FROM {view}"""
 
 
-def is_checklists(present: set[str]) -> bool:
+def is_checklists(header: Header) -> bool:
     """Either file of the eBird Basic Dataset."""
-    return {"samplingeventidentifier", "allspeciesreported"} <= present
+    return header.has_all("samplingeventidentifier", "allspeciesreported") and has_place(header)
 
 
-def is_survey(present: set[str]) -> bool:
-    return (
-        {"siteid", "scientificname", "detections", "visits"} <= present
-        and has_place(present)
-        and bool({"season", "week"} & present)
-    )
+def is_sampling_file(header: Header) -> bool:
+    return is_checklists(header) and not has_names(header)
 
 
-def is_records(present: set[str]) -> bool:
-    dated = not present.isdisjoint(_DATE) or {"year", "month", "day"} <= present
-    return has_place(present) and dated and not present.isdisjoint(_NAME)
+def is_survey(header: Header) -> bool:
+    return header.has("siteid", "site") and header.has_all("detections", "visits") and is_records(header)
 
 
-def is_known(present: set[str]) -> bool:
-    return is_checklists(present) or is_survey(present) or is_records(present)
+def is_records(header: Header) -> bool:
+    return has_names(header) and has_place(header)
 
 
-def survey(columns: Columns) -> Format:
-    detections, visits = columns.number("detections"), columns.number("visits")
-    lat = columns.number(*LATITUDE)
-    breeding = f"CASE WHEN {lat} > 23.5 THEN 'summer' WHEN {lat} < -23.5 THEN 'winter' ELSE 'year' END"
-    season = f"CASE WHEN {columns.word('season')} = 'breeding' THEN {breeding} ELSE {columns.word('season')} END"
-    return Format(
-        "survey",
-        *place(columns),
-        when=f"coalesce('week' || try_cast({columns.number('week')} AS INTEGER), {season})",
-        name=_binomial(columns.text("scientificname")),
-        visit=columns.text("siteid"),
-        rate=f"({detections} / {visits})",
-        problems={
-            "with impossible counts": f"NOT coalesce({visits} > 0 AND {detections} BETWEEN 0 AND {visits}, false)",
-            "without a site": f"{columns.text('siteid')} IS NULL",
-        },
-    )
+def has_names(header: Header) -> bool:
+    return header.has(*_SCIENTIFIC, *_EITHER, *_COMMON)
 
 
-def checklists(columns: Columns) -> Format:
-    """The sampling file has one row a checklist, and the main file one a species on it."""
-    return Format(
-        "eBird checklists",
-        *place(columns),
-        when=columns.date(),
-        name=_binomial(columns.text("scientificname")),
-        common_name=columns.text("commonname"),
-        # Every member of a birding party has a copy of its checklist.
-        visit=columns.text("groupidentifier", "samplingeventidentifier"),
-        problems={
-            "on incomplete checklists": f"NOT coalesce({columns.is_true('allspeciesreported')}, false)",
-            **_doubtful(columns),
-        },
-    )
+def survey(header: Header, name: str) -> Format:
+    cells = Cells(header)
+    site = cells.text("siteid", "site")
+    detections = cells.whole_number("detections")
+    visits = cells.whole_number("visits")
+    problems = {
+        "with impossible counts": (
+            f"NOT coalesce(isfinite({visits}) AND {visits} > 0 AND {detections} BETWEEN 0 AND {visits}, false)"
+        ),
+        "without a site": f"{site} IS NULL",
+    }
+    time = time_columns(header, name, is_survey=True)
+    return Format(header, place_columns(header, name), time, site, f"{detections} / {visits}", problems)
 
 
-def records(columns: Columns) -> Format:
-    """Presences alone: GBIF, Darwin Core, iNaturalist, eBird without its sampling file, or any plain table."""
-    # A column called "species" holds the accepted name in GBIF's files, but may hold common names in others.
-    names = _NAME if columns.has("gbifid", "taxonkey") else ("taxonspeciesname", "scientificname", "species")
-    return Format(
-        "presence records",
-        *place(columns),
-        when=columns.date(),
-        name=_binomial(columns.text(*names)),
-        common_name=columns.text("commonname", "vernacularname"),
-        problems=_doubtful(columns),
-    )
+def checklists(header: Header, name: str) -> Format:
+    """The sampling file has one row for a checklist, and the main file one for each species on it."""
+    cells = Cells(header)
+    # Every member of a birding party has a copy of its checklist.
+    visit = cells.text("groupidentifier", "samplingeventidentifier")
+    problems = {"on incomplete checklists": f"NOT coalesce({cells.is_true('allspeciesreported')}, false)"}
+    problems |= _doubts(cells)
+    return Format(header, place_columns(header, name), time_columns(header, name), visit, _presence(cells), problems)
 
 
-def has_place(present: set[str]) -> bool:
-    return not present.isdisjoint(LATITUDE) and not present.isdisjoint(LONGITUDE)
+def records(header: Header, name: str) -> Format:
+    """GBIF, Darwin Core, iNaturalist, Movebank, FeederWatch, eBird without its sampling file, or any plain table."""
+    cells = Cells(header)
+    place = place_columns(header, name)
+    time = time_columns(header, name)
+    visit = "NULL::VARCHAR"
+    problems = _doubts(cells)
+    if header.has(*_COUNT, *_PRESENCE):  # it may turn out to be zero-filled, and then its visits are counted
+        visit = f"coalesce({cells.text(*_VISIT)}, {_joined(*map(cells.text, (*place.columns, *time.columns)))})"
+        problems["on incomplete checklists"] = f"{_presence(cells)} = 0 AND {cells.is_false('allspeciesreported')}"
+    return Format(header, place, time, visit, _presence(cells), problems)
 
 
-def place(columns: Columns) -> tuple[str, str]:
-    return columns.number(*LATITUDE), columns.number(*LONGITUDE)
+def _joined(*texts: str) -> str:
+    return f" || '{CELL_MARK}' || ".join(f"coalesce({text}, '')" for text in texts)
 
 
-def _binomial(name: str) -> str:
-    """Genus and epithet, without a subspecies or an author; empty for any other rank."""
-    spaced = rf"regexp_replace(lower({name}), '[\s\x{{a0}}]+', ' ', 'g')"
-    pair = f"regexp_extract({spaced}, '^([a-z]+ [a-z-]{{3,}})( |$)', 1)"
-    return f"coalesce(upper({pair}[1]) || {pair}[2:], '')"
+def _name_text(cells: Cells) -> str:
+    """The arguments of `names.read_name`."""
+    scientific = cells.text(*_SCIENTIFIC)
+    if cells.header.has("gbifid", "taxonkey"):
+        # GBIF puts the accepted name under "species". Only the whole name shows a hybrid or a domestic form.
+        is_marked = f"regexp_matches({scientific}, '×| x | domestic')"
+        scientific = f"CASE WHEN {is_marked} THEN {scientific} ELSE {cells.text('species', *_SCIENTIFIC)} END"
+    either = cells.text(*_EITHER)
+    if cells.header.has("genus"):  # a museum's table may split the name
+        epithet = cells.text("specificepithet", "species")
+        split = f"CASE WHEN {epithet} NOT LIKE '% %' THEN {cells.text('genus')} || ' ' || {epithet} END"
+        scientific = f"coalesce({scientific}, {split})"
+    return _joined(scientific, either, cells.text(*_COMMON))
 
 
-def _doubtful(columns: Columns) -> dict[str, str]:
-    uncertainty = columns.number("coordinateuncertaintyinmeters", "publicpositionalaccuracy", "positionalaccuracy")
-    basis = f"replace({columns.word('basisofrecord')}, '_', '')"
+def _presence(cells: Cells) -> str:
+    """1, or 0 for an absence or a count of none."""
+    absences = [cells.is_false(column) for column in cells.header.columns(*_PRESENCE)]
+    absences.append(f"{cells.number(*_COUNT)} = 0")
+    return f"CASE WHEN {' OR '.join(absences)} THEN 0 ELSE 1 END"
+
+
+def _doubts(cells: Cells) -> dict[str, str]:
+    category = cells.word("category")
+    rank = cells.word("taxonrank")
+    basis = f"replace({cells.word('basisofrecord')}, '_', '')"
     return {
-        "recorded as absent": f"{columns.word('occurrencestatus')} = 'absent'",
-        "not identified to species": f"{columns.word('category')} IN ('spuh', 'slash', 'hybrid') "
-        f"OR {columns.word('taxonrank')} IN ('genus', 'family', 'order', 'class', 'phylum', 'kingdom')",
-        "captive or fossil": f"{columns.is_true('captivecultivated')} OR {basis} IN {_NOT_WILD}",
-        "not accepted by reviewers": f"{columns.is_false('approved')} OR {columns.word('qualitygrade')} = 'casual'",
-        f"placed no closer than {_MAX_UNCERTAINTY_M // 1000} km": f"{uncertainty} > {_MAX_UNCERTAINTY_M}",
+        HYBRID: f"{category} = 'hybrid' OR {rank} = 'hybrid'",
+        NOT_A_SPECIES: f"{category} IN ('spuh', 'slash') OR {rank} IN {_HIGHER_RANKS}",
+        # Feral pigeons live wild, though eBird files them under domestic.
+        DOMESTIC: f"{category} = 'domestic' AND coalesce({cells.word(*_SCIENTIFIC)}, '') NOT LIKE 'columba livia%'",
+        "of escapees": f"{cells.word('exoticcode', 'exotic')} IN ('x', 'escapee')",
+        "captive or fossil": (
+            f"{cells.is_true('captivecultivated', 'captive')} OR {basis} IN ('fossilspecimen', 'livingspecimen') "
+            f"OR {cells.word('degreeofestablishment', 'establishmentmeans')} IN ('captive', 'cultivated', 'managed')"
+        ),
+        "not accepted by reviewers": (
+            f"{cells.is_false('approved', 'valid')} OR {cells.word('qualitygrade')} = 'casual'"
+        ),
+        "marked as outliers": cells.is_false("visible"),  # Movebank
+        f"placed no closer than {_MAX_UNCERTAINTY_KM} km": (
+            f"{cells.whole_number(*_UNCERTAINTY)} > {_MAX_UNCERTAINTY_KM * 1000} "
+            f"OR {cells.number('effortdistancekm', 'distancetraveled')} > {_MAX_UNCERTAINTY_KM}"
+        ),
     }

@@ -9,14 +9,19 @@ import shapely
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.geo.sphere import unit_vectors
+from rangescope.surveys.formats import CELL_MARK
+from rangescope.surveys.times import WEEK_PREFIX
+from rangescope.tables.headings import Header
+from rangescope.tables.opening import open_table
 from rangescope.tables.reading import Workspace
 from rangescope.weeks import ALL_WEEKS
 
 WEEK_COLUMNS = [f"week{week}" for week in ALL_WEEKS]
+_TAXONOMY_KEYS = ("speciescode", "sciname", "comname")
 
 
-def is_h3_observations(present: set[str]) -> bool:
-    return {"geometry", *WEEK_COLUMNS} <= present
+def is_h3_observations(header: Header) -> bool:
+    return header.has_all("geometry", *WEEK_COLUMNS)
 
 
 def polygons(column: Any) -> Any:
@@ -34,27 +39,33 @@ def centres(cells: Any) -> tuple[Floats, Floats]:
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
-def records_query(space: Workspace, view: str, path: Path) -> str:
+def records_query(space: Workspace, path: Path) -> str:
     """The same columns as `Format.query` gives."""
-    taxonomy = path.with_name(f"{path.stem}_taxonomy.csv")
-    needed = {"speciescode", "sciname", "comname"}
-    if not taxonomy.is_file() or not needed <= space.view("taxonomy", taxonomy, needed.issubset):
-        raise InputError(
-            f"{path.name} has only ids. Put {taxonomy.name} beside it, with species_code, sci_name and com_name."
-        )
-    geometry = space.db.sql(f"SELECT DISTINCT geometry FROM {view}").fetchnumpy()["geometry"]
+    space.create("taxonomy", {"id": "VARCHAR", "name_text": "VARCHAR"}, _names_by_id(path).items())
+    space.view("source", path)
+    geometry = space.db.sql("SELECT DISTINCT geometry FROM source").fetchnumpy()["geometry"]
     lat, lon = centres(polygons(geometry))
     space.db.execute(
         "CREATE TABLE cells AS SELECT unnest(?) AS geometry, unnest(?) AS lat, unnest(?) AS lon",
         [[bytes(wkb) for wkb in geometry], lat.tolist(), lon.tolist()],
     )
     weekly = " UNION ALL ".join(
-        f"SELECT lat, lon, '{column}' AS period, unnest({column})::VARCHAR AS id "
-        f"FROM {view} JOIN cells USING (geometry)"
-        for column in WEEK_COLUMNS
+        f"SELECT lat, lon, '{WEEK_PREFIX}{week}' AS time_text, unnest({column})::VARCHAR AS id "
+        "FROM source JOIN cells USING (geometry)"
+        for week, column in zip(ALL_WEEKS, WEEK_COLUMNS, strict=True)
     )
     return f"""
-        SELECT lat, lon, period, coalesce(sciname, '') AS name, coalesce(comname, '') AS common_name,
-            NULL::VARCHAR AS visit, 1.0::FLOAT AS rate,
-            CASE WHEN sciname IS NULL THEN 'with an id that the taxonomy lacks' END AS problem
-        FROM ({weekly}) LEFT JOIN (SELECT DISTINCT ON (speciescode) * FROM taxonomy) ON id = speciescode"""
+        SELECT lat, lon, NULL::VARCHAR AS place_text, time_text, name_text, NULL::VARCHAR AS visit, 1.0::FLOAT AS rate,
+            CASE WHEN name_text IS NULL THEN 'with an id that the taxonomy lacks' END AS problem,
+            NULL::BIGINT AS line, false AS is_too_wide, false AS is_too_narrow
+        FROM ({weekly}) LEFT JOIN taxonomy USING (id)"""
+
+
+def _names_by_id(path: Path) -> dict[str, str]:
+    taxonomy = path.with_name(f"{path.stem}_taxonomy.csv")
+    needs = "species_code, sci_name and com_name"
+    if not taxonomy.is_file():
+        raise InputError(f"{path.name} has only ids. Put {taxonomy.name} beside it, with {needs}.")
+    table = open_table(taxonomy, lambda header: header.has_all(*_TAXONOMY_KEYS), needs)
+    code, scientific, common = table.header.columns(*_TAXONOMY_KEYS)
+    return {cells[code].strip(): CELL_MARK.join([cells[scientific], "", cells[common]]) for _, cells in table.rows()}

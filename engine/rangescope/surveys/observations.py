@@ -8,6 +8,7 @@ import numpy as np
 
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.species import Species, SpeciesList
+from rangescope.tables.rows import lines_text
 from rangescope.weeks import SEASONS, WEEKS
 
 
@@ -19,11 +20,17 @@ class ReadingReport:
     kind: str
     rows: int
     skipped: dict[str, int] = field(default_factory=dict)  # by reason
+    lines: dict[str, list[int]] = field(default_factory=dict)  # the first few for each reason, where they are known
+    notes: tuple[str, ...] = ()  # whole sentences
 
     def __str__(self) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
-        skipped = f"{sum(self.skipped.values()):,} skipped ({reasons})" if self.skipped else "none skipped"
-        return f"{self.name}: {self.kind}, {self.rows:,} rows, {skipped}"
+        reasons = ", ".join(
+            f"{count:,} {reason}{lines_text(self.lines.get(reason, ()), count)}"
+            for reason, count in self.skipped.items()
+        )
+        skipped = f"{sum(self.skipped.values()):,} skipped: {reasons}" if self.skipped else "none skipped"
+        counts = f"{self.name}: {self.kind}, {self.rows:,} {'row' if self.rows == 1 else 'rows'}, {skipped}"
+        return " ".join([f"{counts}.", *self.notes]) if self.notes else counts
 
 
 @dataclass(frozen=True)
@@ -50,10 +57,20 @@ class Observations:
         cls, species: tuple[Species, ...], lat: Floats, lon: Floats, rates: Floats, season: str, report: ReadingReport
     ) -> Self:
         """From a whole table of rates [sites, species]."""
-        (sites, found), weeks = np.nonzero(rates), SEASONS[season]
-        spans = np.full(len(lat), weeks[0]), np.full(len(lat), len(weeks))
-        starts = np.searchsorted(sites, np.arange(len(lat) + 1))
-        return cls(species, lat, lon, *spans, np.ones(len(lat), np.float32), starts, found, rates[sites, found], report)
+        sites, found = np.nonzero(rates)
+        weeks = SEASONS[season]
+        return cls(
+            species=species,
+            lat=lat,
+            lon=lon,
+            first_week=np.full(len(lat), weeks[0]),
+            week_count=np.full(len(lat), len(weeks)),
+            absence_weight=np.ones(len(lat), np.float32),
+            starts=np.searchsorted(sites, np.arange(len(lat) + 1)),
+            found=found,
+            rates=rates[sites, found],
+            report=report,
+        )
 
     def __len__(self) -> int:
         return len(self.lat)

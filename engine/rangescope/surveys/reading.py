@@ -1,163 +1,221 @@
-"""Reading any observations file. Rows are streamed to disk and summed by site there; only the sums come into memory."""
+"""Reading any file of observations. Its rows are streamed to disk, judged one by one, and pooled by site."""
 
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from rangescope.arrays import Floats
-from rangescope.dates import parse_dates
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
-from rangescope.geo.coordinates import place_from_cells
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.species import Species
 from rangescope.surveys import formats, h3
+from rangescope.surveys.judging import NO_PLACE, check_not_swapped, judge
+from rangescope.surveys.names import AMBIGUOUS_NAME, UNKNOWN_NAME
 from rangescope.surveys.observations import Observations, ReadingReport
+from rangescope.surveys.pooling import Pooling, cell_key, pool
+from rangescope.surveys.whereabouts import middle_note
+from rangescope.tables.coordinates import has_place, place_columns
+from rangescope.tables.darwin_core import ArchiveTable
+from rangescope.tables.headings import Header
+from rangescope.tables.opening import find_tables, only_table, open_table
 from rangescope.tables.reading import Workspace, workspace
-from rangescope.weeks import SEASONS, WEEKS, week_of
+from rangescope.tables.rows import LINES_NAMED, TOO_FEW_CELLS, Table, Tally
 
 CELL_DEGREES = 0.1
-MAX_PAIRS = 200_000_000
-# Among presence records, a species' absence from a cell and week counts half when this many records were made there.
-_RECORDS_FOR_HALF_WEIGHT = 10
+_MAX_SITE_DEGREES = 1.0
+_ABSENT = "recorded as absent"
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """What is known once the view `records` has been made."""
+
+    kind: str
+    pooling: Pooling
+    notes: list[str]
 
 
 def read_observations(path: AnyPath, cell_degrees: float = CELL_DEGREES) -> Observations:
-    """A survey keeps its own sites. Dated records are pooled by week in cells of `cell_degrees`."""
+    """A survey keeps its own sites. Other records are pooled by week in cells of `cell_degrees`."""
     file = Path(path)
-    cell = f"hash(floor(lat / {cell_degrees}), floor(lon / {cell_degrees}), first_week)"
+    table, sampling = _tables_in(file)
     with workspace(file) as space:
-        present = space.view("source", file, formats.is_known)
-        columns = formats.Columns(present)
-        visits, absence, rate, site = "records", "1", "max(rate)", cell
-        if h3.is_h3_observations(present):
-            kind, query = "H3 training cells", h3.records_query(space, "source", file)
-        elif formats.is_survey(present):
-            layout = formats.survey(columns)
-            kind, query, site = layout.kind, layout.query("source"), "hash(visit, first_week)"
-        elif formats.is_checklists(present) and not columns.has("scientificname"):
-            raise InputError(f"{file.name} is an eBird sampling file. Give the main file, and keep this one beside it.")
-        elif formats.is_checklists(present) and (sampling := _sampling_file(file)):
-            layout = formats.checklists(columns)
-            kind, query = layout.kind, layout.query("source")
-            visits, rate = "checklists", "least(1, count(DISTINCT hash(visit)) / any_value(visits))"
-            _stage_checklists(space, sampling)
-        elif formats.is_records(present):
-            layout = formats.records(columns)
-            kind = layout.kind + (" (no sampling file lies beside it)" if formats.is_checklists(present) else "")
-            query, absence = layout.query("source"), f"count(*) / (count(*) + {_RECORDS_FOR_HALF_WEIGHT})"
+        if h3.is_h3_observations(table.header):
+            judge(space, "records", h3.records_query(space, file), None, None)
+            judged = _Judged("H3 training cells", Pooling.of_cells(cell_degrees), [])
+        elif sampling:
+            judged = _judge_checklists(space, table, sampling, cell_degrees)
         else:
-            raise InputError(
-                f"{file.name} is not a table of observations that Rangescope knows. It needs a header with latitude, "
-                "longitude, date and scientific name, or a survey's site_id, lat, lon, season, scientific_name, "
-                "detections and visits, as UTF-8 text or Parquet."
-            )
-        space.db.execute(f"CREATE TABLE all_records AS {query}")
-        _stage_periods(space, visits)
-        report = _report(space, file.name, kind)
-        return _summed(space, report, visits=visits, site=site, rate=rate, absence=absence)
+            header = space.stage("source", table)
+            if not formats.is_records(header):
+                raise _unknown_table(file)
+            if formats.is_survey(header):
+                judged = _judge_survey(space, header, table.name)
+            else:
+                judged = _judge_records(space, header, table.name, cell_degrees)
+        report, species = _account(space, file.name, judged.kind, [*table.notes, *judged.notes])
+        observations = pool(space, judged.pooling, species, report)
+    notes = (*report.notes, middle_note(observations.lat, observations.lon))
+    return replace(observations, report=replace(report, notes=notes))
 
 
 def read_places(path: AnyPath) -> tuple[Floats, Floats]:
-    """The distinct latitudes and longitudes of any table that has them."""
-    with workspace(Path(path)) as space:
-        present = space.view("source", Path(path), formats.has_place)
-        if not formats.has_place(present):
-            raise InputError(f"{Path(path).name} needs a header with latitude and longitude.")
-        lat, lon = (formats.Columns(present).text(*names) for names in (formats.LATITUDE, formats.LONGITUDE))
-        first = formats.Columns(present).word(space.db.sql("FROM source").columns[0])
-        wanted = f"coalesce(y, x) IS NOT NULL AND coalesce({first}, '') NOT IN {formats.FOOTERS}"
-        cells = space.db.sql(f"SELECT DISTINCT {lat} AS y, {lon} AS x FROM source WHERE {wanted}")
-        places = sorted({place_from_cells(y or "", x or "") for y, x in cells.fetchall()})
+    """The distinct latitudes and longitudes of any table that has them. A row without them stops the reading."""
+    table = open_table(Path(path), has_place, "latitude and longitude")
+    if isinstance(table, ArchiveTable) and table.core and not has_place(table.header):
+        table = table.core
+    if not has_place(table.header):
+        raise InputError(f"{table.name} needs a header with latitude and longitude.")
+    columns = place_columns(table.header, table.name)
+    places = {}
+    for line, cells in table.rows():
+        written = tuple(cells[column] for column in columns.columns)
+        if written in places:
+            continue
+        try:
+            places[written] = columns.read(cells)
+            if places[written] == (0, 0):
+                raise InputError("The place is 0, 0, which a GPS writes when it has no fix. Give the real one.")
+        except InputError as error:
+            raise InputError(f"{table.name}, line {line}: {error}") from None
     if not places:
-        raise InputError(f"No row of {Path(path).name} has coordinates in decimal degrees.")
-    return checked_coordinates(*np.transpose(places))
+        raise InputError(f"{table.name} has no row under its header.")
+    return checked_coordinates(*np.transpose(sorted(set(places.values()))))
+
+
+def _is_known(header: Header) -> bool:
+    return formats.is_records(header) or formats.is_checklists(header) or h3.is_h3_observations(header)
+
+
+def _unknown_table(file: Path) -> InputError:
+    return InputError(
+        f"{file.name} is not a table of observations that Rangescope knows. It needs a header with latitude, "
+        "longitude and species, or a survey's site_id, lat, lon, season, scientific_name, detections and visits."
+    )
+
+
+def _tables_in(file: Path) -> tuple[Table, Table | None]:
+    """The table of records, and eBird's sampling file if it has one, in the same archive or beside it."""
+    tables = find_tables(file, _is_known)
+    samplings = [table for table in tables if formats.is_sampling_file(table.header)]
+    mains = [table for table in tables if table not in samplings]
+    if not mains and samplings:
+        raise InputError(f"{file.name} is an eBird sampling file. Give the main file, and keep this one beside it.")
+    if not mains:
+        raise _unknown_table(file)
+    main = only_table(file, mains)
+    if not formats.is_checklists(main.header):
+        return main, None
+    if not samplings and (beside := _sampling_file(file)):
+        samplings = find_tables(beside, formats.is_sampling_file)
+        if not samplings:
+            raise InputError(f"{beside.name} is not an eBird sampling file. Download it again, or move it away.")
+    return main, only_table(file, samplings) if samplings else None
 
 
 def _sampling_file(main: Path) -> Path | None:
-    """eBird names it after the main file, or "ebd_sampling_rel..." for the whole dataset."""
-    names = f"{main.stem}_sampling{main.suffix}", re.sub(r"^ebd_(?=rel)", "ebd_sampling_", main.name)
-    return next((path for name in names if name != main.name and (path := main.with_name(name)).is_file()), None)
+    """eBird names it after the main file, or "ebd_sampling_rel..." for the whole dataset. Either may be packed."""
+    plain = Path(main.name.removesuffix(".gz"))
+    names = (f"{plain.stem}_sampling{plain.suffix}", re.sub(r"^ebd_(?=rel)", "ebd_sampling_", plain.name))
+    paths = (main.with_name(name + packed) for name in names if name != plain.name for packed in ("", ".gz"))
+    return next((path for path in paths if path.is_file()), None)
 
 
-def _stage_checklists(space: Workspace, sampling: Path) -> None:
-    present = space.view("sampling", sampling, formats.is_checklists)
-    if not formats.is_checklists(present):
-        raise InputError(f"{sampling.name} is not an eBird sampling file. Download it again, or move it away.")
-    space.db.execute(f"CREATE TABLE all_checklists AS {formats.checklists(formats.Columns(present)).query('sampling')}")
+def _judge(space: Workspace, name: str, layout: formats.Format, view: str = "source") -> None:
+    has_names = formats.has_names(layout.header)
+    judge(space, name, layout.query(view), layout.place, layout.time.order, has_names=has_names)
 
 
-def _stage_periods(space: Workspace, visits: str) -> None:
-    """Turn each distinct date or season into weeks, and make views of the rows that can be used."""
-    tables = sorted({"records", visits})
-    distinct = " UNION ".join(f"SELECT DISTINCT period FROM all_{table}" for table in tables)
-    texts = [text for (text,) in space.db.sql(distinct).fetchall() if text]
-    periods = {text: (week_of(date), 1) for text, date in parse_dates(texts).items()}
-    periods |= {season: (weeks[0], len(weeks)) for season, weeks in SEASONS.items()}
-    periods["year"] = (1, WEEKS)
-    periods |= {column: (number, 1) for number, column in enumerate(h3.WEEK_COLUMNS, 1)}
-    space.db.execute(
-        "CREATE TABLE periods AS SELECT unnest(?) AS period, unnest(?) AS first_week, unnest(?) AS week_count",
-        [list(periods), *(list(column) for column in zip(*periods.values(), strict=True))],
-    )
-    for table in tables:
-        named = "AND name != ''" if table == "records" else ""
-        space.db.execute(
-            f"CREATE VIEW {table} AS FROM all_{table} JOIN periods USING (period) WHERE problem IS NULL {named}"
-        )
+def _judge_survey(space: Workspace, header: Header, name: str) -> _Judged:
+    layout = formats.survey(header, name)
+    _judge(space, "records", layout)
+    scattered = space.db.execute(f"""
+        SELECT visit FROM records WHERE problem IS NULL GROUP BY visit
+        HAVING greatest(max(lat) - min(lat), max(lon) - min(lon)) > {_MAX_SITE_DEGREES} ORDER BY visit""").fetchone()
+    if scattered:
+        raise InputError(f"In {name}, the site {scattered[0]} has places far apart. Give each place its own site_id.")
+    return _Judged("survey", Pooling.of_survey(), layout.notes)
 
 
-def _report(space: Workspace, name: str, kind: str) -> ReadingReport:
-    counts = dict(
-        space.db.sql("""
-            SELECT coalesce(problem, CASE WHEN first_week IS NULL THEN 'without a usable date or season'
-                WHEN name = '' THEN 'not identified to species' END) AS reason, count(*) AS n
-            FROM all_records LEFT JOIN periods USING (period) GROUP BY reason ORDER BY n DESC, reason""").fetchall()
-    )
-    report = ReadingReport(
-        name, kind, sum(counts.values()), {reason: count for reason, count in counts.items() if reason}
-    )
-    if None not in counts:
-        raise InputError(f"Nothing can be used from {report}.")
-    return report
-
-
-def _summed(
-    space: Workspace, report: ReadingReport, *, visits: str, site: str, rate: str, absence: str
-) -> Observations:
-    """`visits` names the view whose rows make the sites; the others are SQL for a site's key and its figures."""
-    visit_count = "count(DISTINCT hash(visit))" if visits == "checklists" else "1"
+def _judge_checklists(space: Workspace, main: Table, sampling: Table, cell_degrees: float) -> _Judged:
+    _judge(space, "listed", formats.checklists(space.stage("source", main), main.name))
+    _judge(space, "checklists", formats.checklists(space.stage("sampling", sampling), sampling.name), "sampling")
+    checklist = f"hash(visit, {cell_key(cell_degrees)})"
     space.db.execute(f"""
-        CREATE TABLE sites AS
-        SELECT (row_number() OVER (ORDER BY lat, lon, first_week, key) - 1)::INTEGER AS site, * FROM (
-            SELECT {site} AS key, round(avg(lat), 7) AS lat, round(avg(lon), 7) AS lon,
-                any_value(first_week)::TINYINT AS first_week, any_value(week_count)::TINYINT AS week_count,
-                {visit_count} AS visits, ({absence})::FLOAT AS absence_weight
-            FROM {visits} GROUP BY key);
-        CREATE TABLE names AS
-        SELECT (row_number() OVER (ORDER BY name) - 1)::INTEGER AS species, * FROM (
-            SELECT name, max(common_name) AS common_name FROM records GROUP BY name);
-        CREATE TABLE pairs AS
-        SELECT site, species, ({rate})::FLOAT AS rate
-        FROM (SELECT {site} AS key, name, visit, rate FROM records)
-            JOIN (SELECT key, site, visits FROM sites) USING (key) JOIN names USING (name)
-        WHERE rate > 0 GROUP BY site, species""")
-    ((count,),) = space.db.sql("SELECT count(*) FROM pairs").fetchall()
-    if count > MAX_PAIRS:
-        raise InputError(f"{report.name} holds over {MAX_PAIRS:,} pairs of site and species. Split it by region.")
-    names = space.db.sql("SELECT name, common_name FROM names ORDER BY species").fetchall()
-    sites = space.db.sql(
-        "SELECT lat, lon, first_week, week_count, absence_weight FROM sites ORDER BY site"
-    ).fetchnumpy()
-    if not len(sites["lat"]):
-        raise InputError(f"The sampling file of {report.name} has no complete checklist. Download both files again.")
-    pairs = space.db.sql("FROM pairs ORDER BY site, species").fetchnumpy()
-    return Observations(
-        species=tuple(Species("", name, common or name) for name, common in names),
-        starts=np.searchsorted(pairs["site"], np.arange(len(sites["lat"]) + 1, dtype=np.int32)),
-        found=np.asarray(pairs["species"]),
-        rates=np.asarray(pairs["rate"]),
-        report=report,
-        **{name: np.asarray(column) for name, column in sites.items()},
-    )
+        CREATE TABLE sampled AS SELECT DISTINCT {checklist} AS checklist FROM checklists WHERE problem IS NULL;
+        CREATE VIEW records AS
+        SELECT listed.* REPLACE (
+            coalesce(problem, CASE WHEN rate = 0 THEN '{_ABSENT}'
+                WHEN sampled.checklist IS NULL THEN 'missing from the sampling file' END) AS problem)
+        FROM listed LEFT JOIN sampled ON sampled.checklist = {checklist}""")
+    counts = space.db.sql("SELECT problem, count(*) AS n FROM checklists GROUP BY ALL ORDER BY n DESC, problem")
+    by_reason = dict(counts.fetchall())
+    if None not in by_reason:
+        raise InputError(f"{sampling.name} has no complete checklist that can be used. Download both files again.")
+    skipped = {reason: count for reason, count in by_reason.items() if reason}
+    account = ReadingReport(sampling.name, "its sampling file", sum(by_reason.values()), skipped)
+    notes = [f"{account}.", *sampling.notes]
+    return _Judged("eBird checklists", Pooling.of_checklists(cell_degrees, "checklists"), notes)
+
+
+def _judge_records(space: Workspace, header: Header, name: str, cell_degrees: float) -> _Judged:
+    """A table with a row for every species on every visit is zero-filled. In any other, absences are skipped."""
+    layout = formats.records(header, name)
+    _judge(space, "listed", layout)
+    ((absences,),) = space.db.sql("SELECT count(*) FROM listed WHERE problem IS NULL AND rate = 0").fetchall()
+    if absences:
+        ((rows, is_complete),) = space.db.sql("""
+            SELECT count(*), count(DISTINCT hash(visit, name)) = count(DISTINCT hash(visit)) * count(DISTINCT name)
+            FROM listed WHERE problem IS NULL""").fetchall()
+        if absences < rows and (is_complete or header.has("speciesobserved")):
+            space.db.execute("CREATE VIEW records AS FROM listed")
+            note = f"Presences: {rows - absences:,}. Absences: {absences:,}."
+            return _Judged("zero-filled visits", Pooling.of_checklists(cell_degrees, "records"), [note, *layout.notes])
+    space.db.execute(f"""
+        CREATE VIEW records AS
+        SELECT * REPLACE (coalesce(problem, CASE WHEN rate = 0 THEN '{_ABSENT}' END) AS problem) FROM listed""")
+    kind = "presence records (no sampling file lies beside it)" if formats.is_checklists(header) else "presence records"
+    return _Judged(kind, Pooling.of_presences(cell_degrees), layout.notes)
+
+
+def _account(space: Workspace, name: str, kind: str, notes: list[str]) -> tuple[ReadingReport, tuple[Species, ...]]:
+    """What became of every row of the view `records`, and the species of those that are used."""
+    groups = space.db.sql(f"""
+        SELECT problem, name, coalesce(max(common_name), name), count(*), min(line, {LINES_NAMED}),
+            count(*) FILTER (is_too_narrow)
+        FROM records GROUP BY problem, name""").fetchall()
+    rows = 0
+    narrow = Tally()
+    species = []
+    skipped: dict[str, int] = {}
+    lines: dict[str, list[int]] = {}
+    for reason, scientific_name, common_name, count, first_lines, narrow_count in groups:
+        rows += count
+        narrow.count += narrow_count
+        if reason is None:
+            species.append(Species("", scientific_name, common_name))
+        else:
+            skipped[reason] = skipped.get(reason, 0) + count
+            lines[reason] = sorted([*lines.get(reason, []), *(first_lines or [])])[:LINES_NAMED]
+    notes = [*notes, *narrow.note(TOO_FEW_CELLS)]
+    if NO_PLACE in skipped:
+        check_not_swapped(space, "records", name)
+    if UNKNOWN_NAME in skipped or AMBIGUOUS_NAME in skipped:
+        notes = [*notes, _unmatched_note(space)]
+
+    commonest_first = dict(sorted(skipped.items(), key=lambda item: (-item[1], item[0])))
+    report = ReadingReport(name, kind, rows, commonest_first, lines, tuple(notes))
+    if not species:
+        raise InputError(f"Nothing can be used from {str(report).rstrip('.')}.")
+    return report, tuple(sorted(species))
+
+
+def _unmatched_note(space: Workspace) -> str:
+    texts = space.db.sql(f"""
+        SELECT name_text FROM records WHERE problem IN ('{UNKNOWN_NAME}', '{AMBIGUOUS_NAME}')
+        GROUP BY name_text ORDER BY count(*) DESC, name_text LIMIT 5""").fetchall()
+    names = (next(filter(None, text.split(formats.CELL_MARK))) for (text,) in texts)
+    return f"Give scientific names in place of such as: {', '.join(names)}."

@@ -2,7 +2,9 @@
 
 import json
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import rasterio
@@ -15,12 +17,19 @@ from rangescope.models.mitree import paper
 from rangescope.models.rasters.chips import Chips
 from rangescope.name_lists import read_lines
 from rangescope.species import Species
-from rangescope.surveys.formats import Columns
 from rangescope.surveys.observations import Observations, ReadingReport
-from rangescope.tables.reading import workspace
+from rangescope.tables.coordinates import has_place, place_columns
+from rangescope.tables.opening import open_table
 from rangescope.weeks import SEASONS
 
 SPLITS = ("train", "valid", "test")
+
+
+class Hotspot(NamedTuple):
+    name: str
+    lat: float  # NaN if it cannot be read
+    lon: float
+    split: str
 
 
 def is_satbird(path: Path) -> bool:
@@ -40,15 +49,21 @@ class SatBird:
             raise InputError(message, options=["season"])
         environment = [folder / name for name in ("environmental", "environmental_data")]
         self._environment = next((path for path in environment if path.is_dir()), environment[0])
-        listed = [(*row, split) for split in SPLITS for row in self._hotspots(folder / f"{split}_split.csv")]
-        placed = [row for row in listed if None not in row and abs(row[1]) <= 90 and abs(row[2]) <= 180]
-        whole = [row for row in placed if all(path.is_file() for path in self._files(row[0]))]
+        listed = [hotspot for split in SPLITS for hotspot in _hotspots(folder, split)]
+        placed = [hotspot for hotspot in listed if abs(hotspot.lat) <= 90 and abs(hotspot.lon) <= 180]
+        distinct = sorted(set(placed), key=lambda hotspot: (SPLITS.index(hotspot.split), hotspot.name))
+        whole = [hotspot for hotspot in distinct if all(path.is_file() for path in self._files(hotspot.name))]
         if not whole:
             raise InputError(f"No hotspot of {folder} has coordinates, an image, an environment and a target.")
         self._ids, lat, lon, splits = (np.array(column) for column in zip(*whole, strict=True))
         self.splits = {name: np.flatnonzero(splits == name) for name in SPLITS}
         rates = self._rates()
-        skipped = {"without coordinates or files": len(listed) - len(whole)} if len(whole) < len(listed) else {}
+        counts = {
+            "without usable coordinates": len(listed) - len(placed),
+            "listed twice": len(placed) - len(distinct),
+            "without their files": len(distinct) - len(whole),
+        }
+        skipped = {reason: count for reason, count in counts.items() if count}
         report = ReadingReport(folder.resolve().name, f"SatBird {season}", len(listed), skipped)
         self.observations = Observations.of_season(self._species(rates.shape[1]), lat, lon, rates, season, report)
 
@@ -63,16 +78,6 @@ class SatBird:
             self._environment / f"{name}.npy",
             self._folder / f"targets/{name}.json",
         )
-
-    @staticmethod
-    def _hotspots(path: Path) -> list[tuple[str, float, float]]:
-        needed = {"hotspotid", "lat", "lon"}
-        with workspace(path) as space:
-            columns = Columns(space.view("split", path, needed.issubset))
-            if not needed <= columns.present:
-                raise InputError(f"{path.name} needs the columns hotspot_id, lat and lon.")
-            fields = f"{columns.text('hotspotid')} AS id, {columns.number('lat')}, {columns.number('lon')}"
-            return space.db.sql(f"SELECT DISTINCT {fields} FROM split WHERE id IS NOT NULL ORDER BY id").fetchall()
 
     def _rates(self) -> Floats:
         rows: list[Floats] = []
@@ -99,7 +104,8 @@ class SatBird:
 
     def _chips(self, hotspot: str) -> tuple[Floats, Floats, Floats]:
         image_path, environment_path, _ = self._files(hotspot)
-        size, variables = self.shapes["image"].size, len(paper.CLIMATE_UNITS)
+        size = self.shapes["image"].size
+        variables = len(paper.CLIMATE_UNITS)
         try:
             # Its georeferencing is absent or wrong, so the hotspot is taken to be in the middle.
             with (
@@ -116,4 +122,23 @@ class SatBird:
         if image.shape[1:] != (size, size) or environment.shape != (variables + len(paper.SOIL_UNITS), 50, 50):
             raise InputError(f"Hotspot {hotspot} is not laid out as in SatBird's USA sets, with 27 by 50 by 50 values.")
         image[:, (image == 0).all(axis=0)] = np.nan
-        return image, environment[variables:, 23:27, 23:27], environment[:variables, 25:26, 25:26]
+        # The environment is 50 cells across, with the hotspot in the middle.
+        soil = environment[variables:, 23:27, 23:27]
+        climate = environment[:variables, 25:26, 25:26]
+        return image, soil, climate
+
+
+def _hotspots(folder: Path, split: str) -> Iterator[Hotspot]:
+    table = open_table(
+        folder / f"{split}_split.csv",
+        lambda header: header.has("hotspotid") and has_place(header),
+        "hotspot_id, lat and lon",
+    )
+    (name,) = table.header.columns("hotspotid")
+    place = place_columns(table.header, table.name)
+    for _, cells in table.rows():
+        try:
+            lat, lon = place.read(cells)
+        except InputError:
+            lat = lon = np.nan
+        yield Hotspot(cells[name].strip(), lat, lon, split)

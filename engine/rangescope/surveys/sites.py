@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rangescope.arrays import Integers
+from rangescope.arrays import Flags, Integers
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.models.rasters.chips import Chips
@@ -19,12 +19,12 @@ from rangescope.surveys.split import SpatialSplit
 from rangescope.weeks import SEASONS
 
 _VALIDATION_SHARE = 0.125
-_KEEP_BYTES = 2_000_000_000  # of chips in memory; beyond this they are cut again for each batch
+_MAX_CACHED_BYTES = 2_000_000_000  # of chips in memory; beyond this they are cut again for each batch
 _BATCH = 512
 
 
 @dataclass(frozen=True)
-class Sites:
+class SurveySites:
     """`train`, `validation` and `test` index the observations, and hold only sites that the inputs cover."""
 
     observations: Observations
@@ -39,67 +39,116 @@ class Sites:
     has_own_chips: bool = False  # SatBird's, which no raster can give
 
 
-def read_sites(path: AnyPath, split: SpatialSplit | None, inputs: Inputs | None, season: str | None = None) -> Sites:
+Sites = SurveySites  # INTERIM
+
+
+def read_sites(
+    path: AnyPath, split: SpatialSplit | None, inputs: Inputs | None, season: str | None = None
+) -> SurveySites:
     """The blocks that `split` holds out are the test set; with None, every site is. SatBird has its own sets."""
     if not is_satbird(Path(path)):
         return sites_of(read_observations(path), split, inputs, season)
     satbird = SatBird(Path(path), season)
-    seen, (train, validation, test) = satbird.observations, satbird.splits.values()
+    observations = satbird.observations
 
     def cut(rows: Integers) -> Chips:
-        return replace(
-            satbird.cut(rows), ecoregions=inputs.cut(seen.lat[rows], seen.lon[rows]).ecoregions if inputs else None
-        )
+        ecoregions = inputs.cut(observations.lat[rows], observations.lon[rows]).ecoregions if inputs else None
+        return replace(satbird.cut(rows), ecoregions=ecoregions)
 
-    return _covered(
-        Sites(seen, _only_season(seen), satbird.shapes, cut, train, validation, test, inputs, has_own_chips=True)
+    sites = SurveySites(
+        observations=observations,
+        season=_only_season(observations),
+        shapes=satbird.shapes,
+        cut=cut,
+        train=satbird.splits["train"],
+        validation=satbird.splits["valid"],
+        test=satbird.splits["test"],
+        inputs=inputs,
+        has_own_chips=True,
     )
+    return _only_covered(sites)
 
 
-def sites_of(seen: Observations, split: SpatialSplit | None, inputs: Inputs | None, season: str | None = None) -> Sites:
+def sites_of(
+    observations: Observations, split: SpatialSplit | None, inputs: Inputs | None, season: str | None = None
+) -> SurveySites:
     if season:
-        seen = seen.where(np.isin(seen.first_week, SEASONS[season]))
-        if not len(seen):
-            raise InputError(f"{seen.report.name} has no site in {season}.")
-    test = split.held_out(seen.lat, seen.lon) if split else np.ones(len(seen), dtype=bool)
+        observations = _in_season(observations, season)
+    lat = observations.lat
+    lon = observations.lon
+    is_test = split.held_out(lat, lon) if split else np.ones(len(observations), dtype=bool)
     inner = replace(split, share=_VALIDATION_SHARE, seed=split.seed ^ 1) if split else SpatialSplit()
-    validation = inner.held_out(seen.lat, seen.lon) & ~test
+    is_validation = inner.held_out(lat, lon) & ~is_test
 
     def cut(rows: Integers) -> Chips:
-        return inputs.cut(seen.lat[rows], seen.lon[rows]) if inputs else Chips({})
+        return inputs.cut(lat[rows], lon[rows]) if inputs else Chips({})
 
-    rows = np.flatnonzero(~test & ~validation), np.flatnonzero(validation), np.flatnonzero(test)
-    sites = Sites(seen, _only_season(seen), inputs.shapes if inputs else {}, cut, *rows, inputs)
-    return _covered(sites) if inputs else sites
+    sites = SurveySites(
+        observations=observations,
+        season=_only_season(observations),
+        shapes=inputs.shapes if inputs else {},
+        cut=cut,
+        train=np.flatnonzero(~is_test & ~is_validation),
+        validation=np.flatnonzero(is_validation),
+        test=np.flatnonzero(is_test),
+        inputs=inputs,
+    )
+    return _only_covered(sites) if inputs else sites
 
 
 def batches(rows: Integers, size: int = _BATCH) -> list[Integers]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
-def _only_season(seen: Observations) -> str | None:
-    return next((name for name, weeks in SEASONS.items() if np.isin(seen.first_week, weeks).all()), None)
+def _lies_in(observations: Observations, season: str) -> Flags:
+    """A site of the whole year starts in week 1, but is not of the winter."""
+    weeks = SEASONS[season]
+    return np.isin(observations.first_week, weeks) & (observations.week_count <= len(weeks))
 
 
-def _covered(sites: Sites) -> Sites:
-    seen = sites.observations
-    keep = len(seen) * sum(4 * len(shape.channels) * shape.size**2 for shape in sites.shapes.values()) <= _KEEP_BYTES
+def _in_season(observations: Observations, season: str) -> Observations:
+    chosen = _lies_in(observations, season)
+    if not chosen.any():
+        raise InputError(f"{observations.report.name} has no site in {season}.", options=["season"])
+    if chosen.all():
+        return observations
+    note = f"Sites outside {season}, which were left out: {(~chosen).sum():,}."
+    report = replace(observations.report, notes=(*observations.report.notes, note))
+    return replace(observations.where(chosen), report=report)
+
+
+def _only_season(observations: Observations) -> str | None:
+    return next((season for season in SEASONS if _lies_in(observations, season).all()), None)
+
+
+def _only_covered(sites: SurveySites) -> SurveySites:
+    """Leave out the sites that the inputs do not cover. The chips that this cuts are cached, if they fit in memory."""
+    observations = sites.observations
+    bytes_a_site = sum(4 * len(shape.channels) * shape.size**2 for shape in sites.shapes.values())
+    fits_in_memory = len(observations) * bytes_a_site <= _MAX_CACHED_BYTES
     # In bands of latitude, so that neighbours share the windows that are read.
-    order = np.lexsort((seen.lon, np.floor(seen.lat)))
-    covered, kept = np.zeros(len(seen), dtype=bool), []
+    order = np.lexsort((observations.lon, np.floor(observations.lat)))
+    covered = np.zeros(len(observations), dtype=bool)
+    cached = []
     for rows in batches(order):
         chips = sites.cut(rows)
         covered[rows] = chips.covered()
-        kept += [chips] * keep
+        if fits_in_memory:
+            cached.append(chips)
     if not covered.any():
-        raise InputError(f"The inputs cover no site of {seen.report.name}. Check their extent and their nodata.")
+        raise InputError(f"The inputs cover no site of {observations.report.name}. Check their extent and nodata.")
+
     train, validation, test = (rows[covered[rows]] for rows in (sites.train, sites.validation, sites.test))
     result = replace(sites, train=train, validation=validation, test=test, not_covered=int((~covered).sum()))
-    if not kept:
+    if not cached:
         return result
-    rasters = {name: np.concatenate([chips.rasters[name] for chips in kept]) for name in sites.shapes}
-    ecoregions = (
-        None if kept[0].ecoregions is None else np.concatenate([np.asarray(chips.ecoregions) for chips in kept])
-    )
-    everything, position = Chips(rasters, ecoregions), np.argsort(order)
-    return replace(result, cut=lambda rows: everything[position[rows]])
+    all_chips = _joined(cached)
+    position = np.argsort(order)
+    return replace(result, cut=lambda rows: all_chips[position[rows]])
+
+
+def _joined(batches: list[Chips]) -> Chips:
+    rasters = {name: np.concatenate([chips.rasters[name] for chips in batches]) for name in batches[0].rasters}
+    if batches[0].ecoregions is None:
+        return Chips(rasters)
+    return Chips(rasters, np.concatenate([np.asarray(chips.ecoregions) for chips in batches]))

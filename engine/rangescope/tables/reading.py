@@ -1,48 +1,39 @@
-"""Users' tables as DuckDB views, streamed from disk: delimited text, Parquet, and zipped or Darwin Core archives."""
+"""Tables as DuckDB views, streamed from disk, for those that may be larger than memory."""
 
 import csv
 import errno
 import re
 import shutil
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
-from xml.etree import ElementTree
 
 import duckdb
 
-from rangescope.errors import InputError, OutputError
+from rangescope.errors import InputError, OutputError, RangescopeError
+from rangescope.tables.darwin_core import ArchiveTable
+from rangescope.tables.delimited import TextTable
+from rangescope.tables.headings import Header
+from rangescope.tables.parquet import ParquetTable
+from rangescope.tables.rows import Table
+from rangescope.tables.sql import column_name
+from rangescope.tables.sql import literal_path as literal_path  # INTERIM
+from rangescope.tables.sql import quoted as quoted  # INTERIM
+from rangescope.tables.text_files import UTF_8, blamed_on_file
 
-_HEADER_SEARCH_LINES = 30
+# From this size on, text that is never quoted goes straight to DuckDB, which is far quicker but counts no lines.
+DIRECT_BYTES = 20_000_000
 _MEMORY = "700MB"
-
-
-class Dialect(NamedTuple):
-    columns: list[str]
-    delimiter: str
-    quote: str
-    skip: int
-
-
-def column_key(name: str) -> str:
-    """A column's name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def quoted(text: object) -> str:
-    """As an SQL string."""
-    return "'" + str(text).replace("'", "''") + "'"
+_EVENT_ANCESTORS = 3  # such as a count's point, its transect and its survey
 
 
 class Workspace:
     """A scratch database that spills to disk, so that memory stays level however large the files are."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._scratch_files = (folder / f"{number}.txt" for number in count())
         settings: dict[str, str | bool | int | float | list[str]] = {
             "memory_limit": _MEMORY,
             "threads": 2,
@@ -51,41 +42,129 @@ class Workspace:
         }
         self.db = duckdb.connect(folder / "scratch.duckdb", config=settings)
         self.db.execute("SET enable_progress_bar = false")
+        self.db.execute("SET enable_geoparquet_conversion = false")
 
-    def view(self, name: str, path: Path, is_header: Callable[[set[str]], bool]) -> set[str]:
-        """Make `path` readable as the view `name`, and give its columns as `column_key` spells them.
+    def stage(self, name: str, table: Table) -> Header:
+        """Make a table's rows readable as the view `name`, and give the view's header.
 
-        `is_header` tells the header from any title above it. Text columns stay text.
+        Its columns are as `sql.column_name` calls them, and then `line`, which is NULL if unknown, `is_too_wide`, and
+        `is_too_narrow`, which is true only of short rows that the table's own notes do not count.
         """
-        if not path.is_file():
-            raise InputError(f"There is no file {path}.")
-        if path.suffix.lower() in (".parquet", ".geoparquet"):
-            self.db.execute("SET enable_geoparquet_conversion = false")
-            source = f"read_parquet({literal_path(path)})"
-            columns = self.db.sql(f"FROM {source}").columns
-        else:
-            path, dialect = self._unzip(path) if path.suffix.lower() == ".zip" else (path, None)
-            dialect = dialect or find_header(path, is_header)
-            source, columns = _read_csv(path, dialect), dialect.columns
-        keys = _distinct_keys(columns)
+        if isinstance(table, ArchiveTable) and table.core:
+            return self._stage_with_core(name, table, table.core)
+        self.db.execute(f"CREATE VIEW {name} AS {self._query(table)}")
+        return table.header
+
+    def view(self, name: str, path: Path, _is_header: object = None) -> set[str]:  # INTERIM: the last argument
+        """Make a Parquet file readable as the view `name`, with its own types, and give its columns' keys."""
+        table = ParquetTable(path)
+        keys = [
+            key if key and key not in table.header.keys[:column] else f"_{column}"
+            for column, key in enumerate(table.header.keys)
+        ]
         names = ", ".join(f'"{key}"' for key in keys)
-        self.db.execute(f"CREATE OR REPLACE VIEW {name} AS FROM {source} AS file({names})")
+        self.db.execute(f"CREATE VIEW {name} AS FROM {table.source} AS file({names})")
         return set(keys)
 
-    def _unzip(self, path: Path) -> tuple[Path, Dialect | None]:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                meta = next((name for name in archive.namelist() if name.rpartition("/")[2] == "meta.xml"), None)
-                if meta:
-                    core, dialect = _darwin_core(archive.read(meta))
-                    member = meta.removesuffix("meta.xml") + core
-                else:
-                    member, dialect = max(archive.infolist(), key=lambda info: info.file_size).filename, None
-                with archive.open(member) as packed, (self._folder / "table.txt").open("wb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked)
-        except (zipfile.BadZipFile, KeyError, ValueError, ElementTree.ParseError) as error:
-            raise InputError(f"{path.name} is not a whole archive of records ({error}). Download it again.") from error
-        return self._folder / "table.txt", dialect
+    def create(self, name: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> None:
+        """Make a table of rows that were worked out in Python. None and empty text become NULL."""
+        self.db.execute(f"CREATE TABLE {name} AS FROM {self._written(types, rows)}")
+
+    def distinct(self, query: str) -> Iterator[str]:
+        """The distinct texts that a query of one column gives, but for NULL. They are fetched a batch at a time."""
+        with closing(self.db.cursor()) as cursor:
+            cursor.execute(f"SELECT DISTINCT value FROM ({query}) AS found(value) WHERE value IS NOT NULL")
+            while batch := cursor.fetchmany(10_000):
+                yield from (value for (value,) in batch)
+
+    def _query(self, table: Table) -> str:
+        names = [column_name(column) for column in range(len(table.header))]
+        if isinstance(table, ParquetTable):
+            soundness = "NULL::BIGINT AS line, false AS is_too_wide, false AS is_too_narrow"
+            return f"SELECT *, {soundness} FROM {table.source} AS file({', '.join(names)})"
+        text = table.text if isinstance(table, ArchiveTable) else table
+        if isinstance(text, TextTable) and _can_go_direct(text):
+            return self._direct_query(text, table.defaults if isinstance(table, ArchiveTable) else {}, table.header)
+        width = len(names)
+        rows = ([*cells[:width], line, len(cells) > width] for line, cells in table.rows_of_any_width())
+        types = dict.fromkeys(names, "VARCHAR") | {"line": "BIGINT", "is_too_wide": "BOOLEAN"}
+        return f"SELECT *, false AS is_too_narrow FROM {self._written(types, rows)}"
+
+    def _direct_query(self, text: TextTable, defaults: Mapping[str, str], header: Header) -> str:
+        path = text.file.path
+        if path is None:
+            path = next(self._scratch_files)
+            with blamed_on_file(text.name), text.file.open_bytes() as packed, path.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+        # No cell can be a line end, so with that as `nullstr`, only a cell that a row lacks is NULL.
+        types = ", ".join(f"{column_name(column)}: 'VARCHAR'" for column in range(text.most_cells + 1))
+        source = (
+            f"read_csv({literal_path(path)}, auto_detect = false, header = false, columns = {{{types}}}, "
+            f"skip = {text.dialect.title_lines + text.dialect.header_lines}, delim = {quoted(text.dialect.separator)}, "
+            "quote = '', escape = '', nullstr = '\n', null_padding = true, strict_mode = false)"
+        )
+        cells = []
+        for column, heading in enumerate(header.headings):
+            cell = column_name(column) if column < len(text.header) else "NULL"
+            if heading in defaults:
+                cell = f"coalesce(nullif({cell}, ''), {quoted(defaults[heading])})"
+            cells.append(f"{cell} AS {column_name(column)}")
+        beyond_header = column_name(len(text.header))
+        is_too_wide = f"{column_name(text.most_cells)} IS NOT NULL OR coalesce({beyond_header}, '') != ''"
+        return f"""
+            SELECT {", ".join(cells)}, NULL::BIGINT AS line, ({is_too_wide}) AS is_too_wide,
+                {column_name(max(text.least_cells, 1) - 1)} IS NULL AS is_too_narrow
+            FROM {source}"""
+
+    def _stage_with_core(self, name: str, occurrences: ArchiveTable, core: ArchiveTable) -> Header:
+        """What an occurrence leaves blank comes from its event, and then from the events that hold that one."""
+        assert occurrences.link is not None and core.link is not None
+        core_id = column_name(core.link)
+        self.db.execute(f"CREATE TABLE {name}_core AS {self._query(core)}")
+        repeated = f"SELECT {core_id} FROM {name}_core WHERE {core_id} != '' GROUP BY ALL HAVING count(*) > 1"
+        if found := self.db.execute(repeated).fetchone():
+            raise InputError(f"{core.name} has several rows with the id {found[0]!r}. Give each its own.")
+
+        joins = [f"LEFT JOIN {name}_core AS core0 ON core0.{core_id} = own.{column_name(occurrences.link)}"]
+        parent = core.header.column("parenteventid")
+        if parent is not None:
+            joins += [
+                f"LEFT JOIN {name}_core AS core{level + 1} "
+                f"ON core{level + 1}.{core_id} = nullif(core{level}.{column_name(parent)}, '')"
+                for level in range(_EVENT_ANCESTORS)
+            ]
+        sources = {"own": occurrences.header} | {f"core{level}": core.header for level in range(len(joins))}
+        header = Header(list(dict.fromkeys(filter(None, occurrences.header.headings + core.header.headings))))
+        cells = []
+        for column, key in enumerate(header.keys):
+            choices = [
+                f"nullif({alias}.{column_name(position)}, '')"
+                for alias, source in sources.items()
+                for position in source.columns(key)
+            ]
+            cells.append(f"coalesce({', '.join(choices)}) AS {column_name(column)}")
+        is_too_wide = " OR ".join(f"coalesce({alias}.is_too_wide, false)" for alias in sources)
+        self.db.execute(f"""
+            CREATE VIEW {name} AS SELECT {", ".join(cells)}, own.line, ({is_too_wide}) AS is_too_wide, own.is_too_narrow
+            FROM ({self._query(occurrences)}) AS own {" ".join(joins)}""")
+        return header
+
+    def _written(self, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> str:
+        """Write rows as strict CSV, and give the SQL that reads them."""
+        path = next(self._scratch_files)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(types)
+            writer.writerows(rows)
+        columns = ", ".join(f"{name}: '{kind}'" for name, kind in types.items())
+        return (
+            f"read_csv({literal_path(path)}, auto_detect = false, header = true, columns = {{{columns}}}, "
+            """delim = ',', quote = '"', escape = '"', new_line = '\\r\\n')"""
+        )
+
+
+def _can_go_direct(text: TextTable) -> bool:
+    return not text.dialect.quote and text.file.size >= DIRECT_BYTES and text.file.encoding == UTF_8
 
 
 @contextmanager
@@ -96,6 +175,8 @@ def workspace(subject: Path) -> Iterator[Workspace]:
             space = Workspace(Path(folder))
             with closing(space.db):
                 yield space
+        except RangescopeError:
+            raise
         except (duckdb.Error, OSError) as error:
             cause = " ".join(str(error).split("Possible")[0].split())[:300]
             if getattr(error, "errno", None) == errno.ENOSPC or re.search("Could not (write|fsync)", cause):
@@ -103,56 +184,3 @@ def workspace(subject: Path) -> Iterator[Workspace]:
                     f"Reading {subject.name} needs scratch files. Check that {Path(folder).parent} has room."
                 ) from error
             raise InputError(f"Cannot read {subject.name}: {cause} Save it again as UTF-8 text or Parquet.") from error
-
-
-def literal_path(path: Path) -> str:
-    """DuckDB takes a path for a pattern."""
-    return quoted(re.sub(r"([*?\[])", r"[\1]", str(path.resolve())))
-
-
-def _distinct_keys(columns: Sequence[str]) -> list[str]:
-    keys = [column_key(name) for name in columns]
-    return [key if key and key not in keys[:number] else f"_{number}" for number, key in enumerate(keys)]
-
-
-def _read_csv(path: Path, dialect: Dialect) -> str:
-    columns = ", ".join(f"c{number}: 'VARCHAR'" for number in range(len(dialect.columns)))
-    # Short rows are padded, not dropped, so that they are counted among those skipped.
-    return (
-        f"read_csv({literal_path(path)}, auto_detect = false, header = false, skip = {dialect.skip}, "
-        f"columns = {{{columns}}}, delim = {quoted(dialect.delimiter)}, quote = {quoted(dialect.quote)}, "
-        f"escape = {quoted(dialect.quote)}, null_padding = true, strict_mode = false, "
-        f"parallel = {not dialect.quote})"
-    )
-
-
-def find_header(path: Path, is_header: Callable[[set[str]], bool]) -> Dialect:
-    """If there is none, `skip` is 0."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(islice(iter(lambda: file.readline(100_000), ""), _HEADER_SEARCH_LINES), 1):
-            if "\0" in line:  # UTF-16 or not text, though its letters might still spell a header
-                break
-            for delimiter in "\t,;|":
-                columns = next(csv.reader([line], delimiter=delimiter), [])
-                if is_header({column_key(name) for name in columns}):
-                    # eBird and GBIF put tabs between fields and never quote them, so their text holds stray quotes.
-                    return Dialect(columns, delimiter, "" if delimiter == "\t" and '"' not in line else '"', number)
-    return Dialect(["unknown"], ",", '"', 0)
-
-
-def _darwin_core(meta: bytes) -> tuple[str, Dialect]:
-    """The core file and its layout, with the defaults of the Darwin Core text guide."""
-    core = ElementTree.fromstring(meta).find("{*}core")
-    location = None if core is None else core.findtext("{*}files/{*}location")
-    if core is None or not location:
-        raise ValueError("meta.xml names no core file")
-    terms = {
-        int(field.attrib["index"]): field.attrib["term"].rpartition("/")[2]
-        for field in core.iterfind("{*}field[@index]")
-    }
-    return location.strip(), Dialect(
-        columns=[terms.get(index, "") for index in range(max(terms) + 1)],
-        delimiter=core.get("fieldsTerminatedBy", ",").replace("\\t", "\t"),
-        quote=core.get("fieldsEnclosedBy", '"'),
-        skip=int(core.get("ignoreHeaderLines", "0")),
-    )

@@ -164,5 +164,5 @@ def test_whole_blocks_are_held_out():
 
 
 def test_places_keep_their_signs_and_lose_a_total(tmp_path):
-    (tmp_path / "a.csv").write_text("name,lat,lon\nA,40,(80.5)\nB,41,81-\nC,,\nTotal,81,-161.5")
+    (tmp_path / "a.csv").write_text("name,lat,lon\nA,40,(80.5)\nB,41,81-\n,,\nTotal,81,-161.5")
     assert [list(column) for column in read_places(tmp_path / "a.csv")] == [[40, 41], [-80.5, -81]]

@@ -1,0 +1,126 @@
+"""When each recorder was out: the columns of a table of sites that say so, and what their cells mean."""
+
+import datetime as dt
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from rangescope.errors import InputError
+from rangescope.tables.dates import End, date_columns, end_named, holds_times_of_day, parse_dates, stated_order, time_in
+from rangescope.tables.headings import Header
+from rangescope.tables.numbers import number_in
+from rangescope.tables.rows import Row
+from rangescope.weeks import ALL_WEEKS, choose_weeks, weeks_between
+
+_BLANKS = ("", "na", "n/a", "-", "ongoing")
+
+
+class Deployment(NamedTuple):
+    weeks: tuple[int, ...]
+    start: dt.datetime = dt.datetime.min
+    end: dt.datetime = dt.datetime.max
+
+    @classmethod
+    def of_days(cls, weeks: tuple[int, ...], first: dt.date | None, last: dt.date | None) -> Self:
+        """From the start of the first day to the end of the last. Either may be open."""
+        start = dt.datetime.combine(first or dt.date.min, dt.time.min)
+        end = dt.datetime.combine(last or dt.date.max, dt.time.max)
+        return cls(weeks, start, end)
+
+
+class DeploymentColumns:
+    """A start and an end, or one date, or weeks. A row with none, or with only one end, is for the whole year."""
+
+    def __init__(self, header: Header, rows: Sequence[Row], table_name: str) -> None:
+        dated = [column for column in date_columns(header) if any(not _is_blank(cells[column]) for _, cells in rows)]
+        by_end: dict[End | None, list[int]] = {"start": [], "end": [], None: []}
+        for column in dated:
+            by_end[end_named(header.headings[column])].append(column)
+        starts, ends, others = by_end.values()
+
+        # Beside one end of a span, a plain "Date" is the other.
+        plain = [column for column in others if header.keys[column] in ("date", "datetime")]
+        if ends and not starts and len(plain) == len(others) == 1:
+            starts = [others.pop()]
+        is_span = len(starts) == len(ends) == 1
+        if len(dated) > 1 and not is_span:
+            raise InputError(
+                f"{table_name} has several dates ({header.named(dated)}), and it is not clear which is the start and "
+                "which the end. Call two of them start and end, or keep one."
+            )
+        self._start = next(iter(starts), None)
+        self._end = next(iter(ends), None)
+        self._day = next(iter(plain if is_span and others else others), None)  # for rows without a span
+        self._weeks = header.column("week", "weeks")
+        self._clocks = {
+            end: column
+            for column, heading in enumerate(header.headings)
+            if (end := end_named(heading)) and holds_times_of_day(header, column) and is_span
+        }
+
+        used_dates = [column for column in (self._start, self._end, self._day) if column is not None]
+        texts = {cells[column].strip() for _, cells in rows for column in used_dates}
+        try:
+            self._dates = parse_dates(texts, stated_order(header, used_dates))
+        except InputError as error:
+            raise InputError(f"{table_name}: {error}") from None
+        empty = set(date_columns(header)) - set(dated)
+        self.columns = [*used_dates, *self._clocks.values(), *header.columns("week", "weeks"), *empty]
+        self.unused = set(dated) - set(used_dates)
+        self._outranked: set[int] = set()
+        self._header = header
+
+    @property
+    def notes(self) -> list[str]:
+        """Complete once every row has been read."""
+        if not self._outranked:
+            return []
+        return [f"Where a row has other dates, this column was not used: {self._header.named(self._outranked)}."]
+
+    def read(self, cells: Sequence[str]) -> Deployment:
+        first = self._date(cells, self._start)
+        last = self._date(cells, self._end)
+        day = self._date(cells, self._day)
+        weeks = "" if self._weeks is None else cells[self._weeks].strip()
+        if self._weeks is not None and weeks and (day or (first and last)):
+            self._outranked.add(self._weeks)
+        if self._day is not None and day and (first or last):
+            self._outranked.add(self._day)
+
+        if first and last:
+            return self._with_times(Deployment.of_days(weeks_between(first, last), first, last), cells)
+        if first or last:
+            return self._with_times(Deployment.of_days(_weeks_in(weeks), first, last), cells)
+        if day:
+            return Deployment.of_days(weeks_between(day, day), day, day)
+        return Deployment(_weeks_in(weeks))
+
+    def _date(self, cells: Sequence[str], column: int | None) -> dt.date | None:
+        if column is None or _is_blank(cells[column]):
+            return None
+        text = cells[column].strip()
+        if text not in self._dates:
+            raise InputError(f"{text!r} is not a date. Write it as year-month-day.")
+        return self._dates[text]
+
+    def _with_times(self, deployment: Deployment, cells: Sequence[str]) -> Deployment:
+        """The times of day tell apart the places of a recorder that was moved."""
+        weeks, start, end = deployment
+        if self._start is not None and (time := time_in(cells[self._clocks.get("start", self._start)])):
+            start = dt.datetime.combine(start, time)
+        # A spreadsheet writes midnight for a date that has no time.
+        if self._end is not None and (time := time_in(cells[self._clocks.get("end", self._end)])) and time != time.min:
+            end = dt.datetime.combine(end, time)
+        return Deployment(weeks, start, end)
+
+
+def _is_blank(cell: str) -> bool:
+    return cell.strip().lower() in _BLANKS
+
+
+def _weeks_in(text: str) -> tuple[int, ...]:
+    """Spreadsheets write 22 as 22.0 or 22,0, and BirdNET writes the whole year as -1."""
+    number = number_in(text)
+    if _is_blank(text) or number == -1:
+        return ALL_WEEKS
+    is_spreadsheet_number = number is not None and text.endswith((".0", ",0", ".00", ",00"))
+    return choose_weeks(number if is_spreadsheet_number else text)

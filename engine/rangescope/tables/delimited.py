@@ -1,0 +1,138 @@
+"""Tables as text, with a separator between the cells."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple, Self
+
+from rangescope.errors import InputError
+from rangescope.tables.headings import Header
+from rangescope.tables.rows import FIRST_ROWS, Row, Table
+from rangescope.tables.text_files import TextFile
+
+IsHeader = Callable[[Header], bool]
+
+_SEPARATORS = "\t,;|"
+_HEADER_SEARCH_LINES = 30
+_LONGEST_HEADER = 100_000
+# eBird and GBIF put tabs between cells and never quote them, so their text holds stray quotation marks.
+_NEVER_QUOTED = ("gbifid", "samplingeventidentifier")
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str  # empty if cells are never quoted
+    title_lines: int  # above the header, or above the first row if there is no header
+    header_lines: int
+
+
+class TextTable(Table):
+    def __init__(self, file: TextFile, dialect: Dialect, headings: list[str]) -> None:
+        super().__init__(file.name, Header(headings))
+        self.file = file
+        self.dialect = dialect
+        first_rows = self._first_rows()
+        # Some programs end every row with a separator, but not the header.
+        self._has_closing_separator = len(first_rows) > 1 and all(row[len(headings) :] == [""] for row in first_rows)
+        self.header = Header(headings, first_rows)
+
+    @classmethod
+    def find(cls, file: TextFile, is_header: IsHeader) -> Self | None:
+        """The table under the first line that `is_header` accepts, with any separator. A title may stand above."""
+        lines = first_lines(file)
+        for number in range(len(lines)):
+            for separator in _SEPARATORS:
+                reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
+                try:
+                    header = Header(next(reader))
+                except csv.Error:
+                    continue
+                if is_header(header):
+                    is_unquoted = separator == "\t" and header.has(*_NEVER_QUOTED) and '"' not in lines[number]
+                    dialect = Dialect(separator, "" if is_unquoted else '"', number, reader.line_num)
+                    return cls(file, dialect, header.headings)
+        return None
+
+    @property
+    def most_cells(self) -> int:
+        """That a sound row can have. Any beyond the header's is blank."""
+        return len(self.header) + 1 if self._has_closing_separator else len(self.header)
+
+    def raw_rows(self) -> Iterator[Row]:
+        width = len(self.header)
+        for line, _, cells in self.records(self.dialect.title_lines + self.dialect.header_lines):
+            if self._has_closing_separator and cells[width:] == [""]:
+                cells.pop()
+            yield line, cells
+
+    def records(self, skipped_lines: int, errors: str = "replace") -> Iterator[tuple[int, str, list[str]]]:
+        """After some lines, each row's line number, its text with its line end, and its cells."""
+        separator = self.dialect.separator
+        quote = self.dialect.quote
+        with self.file.open(errors) as file:
+            lines = islice(file, skipped_lines, None)
+            number = skipped_lines + 1
+            for line in lines:
+                plain = line.removeprefix("\ufeff")
+                if not quote or quote not in line:
+                    yield number, line, plain.rstrip("\r\n").split(separator)
+                    number += 1
+                    continue
+                taken = [line]
+                cells = self._quoted_cells(plain, lines, taken, number)
+                yield number, "".join(taken), cells
+                number += len(taken)
+
+    def _quoted_cells(self, first: str, rest: Iterator[str], taken: list[str], number: int) -> list[str]:
+        """The cells of a row that has quotation marks. Any further lines that it runs over are added to `taken`."""
+
+        def lines() -> Iterator[str]:
+            yield first
+            for line in rest:
+                taken.append(line)
+                yield line
+
+        dialect = self.dialect
+        reader = csv.reader(
+            lines(), delimiter=dialect.separator, quotechar=dialect.quote, skipinitialspace=True, strict=True
+        )
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {number}: a quotation mark opens a cell and does not close it ({error}). "
+                "Mend its quotation marks."
+            ) from None
+        if len(taken) > 1 and self._count_rows_among(taken) > 1:
+            raise InputError(
+                f"{self.name}, line {number}: a quoted cell runs on to line {number + len(taken) - 1}, over what "
+                "look like other rows. Mend its quotation marks."
+            )
+        return cells
+
+    def _count_rows_among(self, lines: Iterable[str]) -> int:
+        """Two stray quotation marks make valid CSV, in which one cell swallows the rows between them."""
+        count = 0
+        for line in lines:
+            cells = line.split(self.dialect.separator)
+            with_digits = sum(bool(re.search(r"\d", cell)) for cell in cells)
+            count += len(cells) >= len(self.header) and with_digits >= 2
+        return count
+
+    def _first_rows(self) -> list[list[str]]:
+        rows: list[list[str]] = []
+        # Damage is reported when the rows are read in earnest.
+        with suppress(InputError):
+            for _, _, cells in islice(self.records(self.dialect.title_lines + self.dialect.header_lines), FIRST_ROWS):
+                if "".join(cells).strip():
+                    rows.append(cells)
+        return rows
+
+
+def first_lines(file: TextFile) -> list[str]:
+    """Those among which a header is looked for."""
+    with file.open() as text:
+        lines = islice(iter(lambda: text.readline(_LONGEST_HEADER), ""), _HEADER_SEARCH_LINES)
+        return [line.removeprefix("\ufeff") for line in lines]

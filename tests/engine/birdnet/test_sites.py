@@ -1,0 +1,181 @@
+"""Tables of recorder sites, and finding a recording's site and date."""
+
+import datetime as dt
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rangescope import InputError
+from rangescope.birdnet.file_names import moment_in
+from rangescope.birdnet.recordings import Circumstances, Given, Locator
+from rangescope.birdnet.sites import read_site_table
+
+SPAN = (19, 20, 21, 22)  # 20 May to 10 June
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(text, name="sites.csv"):
+        (tmp_path / name).write_text(text, "utf-8")
+        return read_site_table(tmp_path / name)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "site,latitude,longitude,start_date,end_date\nA,50.5,-12.25,2026-05-20,2026-06-10",
+        "Recorders 2026\n\nSITE ID;Lon;Lat;From;To\n;;;;\n A ;−12,25;50,5;20.05.2026;10.06.2026\n\n",
+        "site,lat,lon,weeks\nA,50.5,(12.25),19-22\nTotal,50.5,12.25-,",
+        "name\tlat\tlong\tweeks\nA\t50°30′N\t12°15′W\t19-22",
+        'Sites,"Latitude\n(dd)",Longitude [WGS84],Date (start),Date (end)\nA,50.5,-12.25,20 May 2026,10 June 2026',
+        "Station,GPS lat,N/S,GPS long,E/W,Deployed,Recovered\nA,50.5,N,12.25,W,2026-05-20,2026-06-10",
+        "Plot,Lat (°N),Long (°W),Date,Retrieval date\nA,50.5,12.25,2026-05-20,2026-06-10",
+        "ARU,Sites,lat_deg,lat_min,lon_deg,lon_min,Date_set_out,Date_removed\nS4,A,50,30,-12,15,5/20/26,6/10/26",
+        "Transect,X,Y,Installed on,Pick-up (mm/dd/yyyy)\nA,-12.25,50.5,05/20/2026,06/10/2026",
+        "site,lat,lon,Start date,Start time,End date,End time\nA,50.5,-12.25,2026-05-20,10:00,2026-06-10,9:30",
+    ],
+)
+def test_headings_as_people_write_them(read, text):
+    assert [site[:4] for site in read(text).sites] == [("A", 50.5, -12.25, SPAN)]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        # On a zone's central meridian, 4,982,950 m is the length of 45 degrees of arc times UTM's scale.
+        ("site,easting,northing,zone\nA,500000,4982950,18T", (45, -75)),
+        ("site,UTM E,UTM N,UTM zone\nA,500000,5017050,59G", (-45, 171)),
+        ("site,x,y,zone\nA,500000,5017050,59S", (-45, 171)),
+        ("site,Easting (m),Northing (m),zone,hemisphere\nA,500000,4982950,31,north", (45, 3)),
+        ("site,Easting (UTM 18N),Northing (UTM 18N)\nA,500000,4982950", (45, -75)),
+    ],
+)
+def test_utm(read, text, place):
+    assert read(text).sites[0][1:3] == pytest.approx(place, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("site,lat,lon\nB,140,12", r"line 2 \(B\): Latitude 140 .* swapped"),
+        ("site,lat,lon\nB,,12", "Give both"),
+        ("site,lat,lon\nB,0,0", "no fix"),
+        ("site,lat,lon,start,end\nB,50,12,spring,", "'spring' is not a date"),
+        ("site,lat,lon,start,end\nB,50,12,2026-06-01,2026-05-01", "before they start"),
+        ("site,lat,lon,start,end\nB,50,12,01/02/2026,03/04/2026", "day or its month first"),
+        ("site,lat,lon,date,battery\nB,50,12,2026-03-01,2026-06-30", r"several dates \(date, battery\)"),
+        ("site,lat,lon,deployed,back\nB,50,12,2026-03-01,2026-06-30", "several dates"),
+        ("site,easting,northing\nB,500000,4982950", "no UTM zone"),
+        ("site,easting,northing,zone\nB,500000,4982950,18", "north or south"),
+        ("site,easting,northing,zone\nB,323000,4306000,18S", "north or south"),
+        ("site,easting,northing,zone\nB,500000,1000000,18T", "does not lie in"),
+        ("site,lat,lon\n", "no site"),
+    ],
+)
+def test_refusals(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_notes_name_the_place_and_what_was_not_used(read):
+    notes = read(
+        "site,lat,lon,start,end,Checked,Old latitude,Year,habitat\n"
+        "Marsh,42.44,-76.5,2026-05-20,2026-06-10,2026-06-01,42,2026,reeds\n,,,,,,,,more reeds"
+    ).notes
+    assert "Marsh" in notes[0] and "Ithaca" in notes[0] and "United States" in notes[0]
+    assert "1 row (line 3)" in notes[1]
+    assert notes[2].endswith("were not used: Checked, Old latitude, Year.")
+
+
+def test_of_many_sites_the_stray_one_is_named(read):
+    rows = "".join(f"S{number},42.{number},-76.5\n" for number in range(9))
+    assert "The furthest from it is Stray" in read(f"site,lat,lon\n{rows}Stray,42.5,76.5").notes[1]
+
+
+@pytest.mark.parametrize("header", ["DATE,TIME,LAT,,LON,,POWER(V)", "DATE,TIME,LAT,NS,LON,EW,POWER(V)"])
+def test_a_song_meters_log_is_one_site(read, header):
+    lines = [
+        header,
+        "2026-May-20,05:00:00,0.00000,N,0.00000,W,5.1",
+        "2026-May-20,05:01:00,33.50000,S,70.25000,W,5.1",
+        header,
+        "2026-Jun-10,05:00:00,33.50010,S,70.25000,W,5.1",
+    ]
+    table = read("\n".join(lines), "SMA01_A_Summary.txt")
+    assert [site[:4] for site in table.sites] == [("SMA01", -33.5, -70.25, SPAN)]
+    assert "0, 0: 1 row (line 2)" in table.notes[-1]
+
+
+SHEET = """site,recorder,lat,lon,start,end
+7,,7,1,,
+06,,6,1,,
+Pond,SMA01,10,1,2026-05-20,2026-06-10
+AM1,,20,1,2026-05-01 10:00,2026-05-20 09:00
+AM1,,21,1,2026-05-20 11:00,2026-06-10 09:00
+"""
+
+
+@pytest.fixture
+def setting(read):
+    def run(table="results.csv", **cells):
+        row = Circumstances(**dict.fromkeys(Circumstances._fields, "") | cells)
+        return Locator(table, [row.date], Given(None, None, read(SHEET).sites)).setting(row)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("cells", "lat", "weeks"),
+    [
+        ({"file": "7/2026/06/20260601_050000.wav"}, 7, (21,)),
+        ({"file": "7/2026/06/09/050000.wav"}, 7, (22,)),
+        ({"file": "SMA01_20260601_050000.wav"}, 10, (21,)),
+        ({"file": "Pond-20260601-050000.wav"}, 10, (21,)),
+        ({"file": "Pond_0007.wav"}, 10, SPAN),
+        ({"file": "Pond_20000101_001500.wav"}, 10, SPAN),
+        ({"file": "AM1_20260520_050000.wav"}, 20, (19,)),
+        ({"file": "AM1_20260520_120000.wav"}, 21, (19,)),
+        ({"table": "season/Pond/20260601_050000.results.csv"}, 10, (21,)),
+        ({"lat": "33.5", "lat_hemisphere": "S", "lon": "151", "date": "2026-01-15 07:10:03"}, -33.5, (3,)),
+        ({"file": "20260601_050000_Dawn _42.4800 -76.4500_.wav"}, 42.48, (21,)),
+    ],
+)
+def test_a_recordings_place_and_weeks(setting, cells, lat, weeks):
+    found = setting(**cells)
+    assert (found.place[0], found.weeks) == (lat, weeks)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ({"file": "Pond-2_20260601_050000.wav"}, "No site has the name"),
+        ({"site": "Lake", "file": "Pond_20260601_050000.wav"}, "No site has the name Lake"),
+        ({"file": "AM1_20260520_100000.wav"}, "several places"),
+        ({"lat": "0", "lon": "0", "file": "Rec_+00.0000+000.0000.wav"}, "No site"),
+    ],
+)
+def test_a_doubtful_place_is_not_taken(setting, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        setting(**cells)
+
+
+@settings(derandomize=True)
+@given(
+    st.dates(dt.date(2010, 1, 1), dt.date(2029, 12, 31)),
+    st.sampled_from(
+        [
+            "%Y%m%d_210000.WAV",
+            "SMM20191_%Y%m%d_050000.wav",
+            "%Y-%m-%d-birdnet-05:00:00.wav",
+            "a20200101b_%Y%m%dT050000Z",
+            "Marsh_%y%m%d_0500.WAV",
+            "Marsh_%Y%m%d0500.wav",
+            "5001.%y%m%d050002.wav",
+        ]
+    ),
+)
+def test_dates_in_recorders_names(date, pattern):
+    assert moment_in(date.strftime(pattern)).date == date
