@@ -16,7 +16,7 @@ from benchmarks import observations
 from benchmarks.inference import cold
 from benchmarks.timing import gigabytes, heading, interleaved, row, run_command
 from rangescope import Area, Grid, taxonomy
-from rangescope.exports.job import timed
+from rangescope.exports.base import timed
 from rangescope.models.geomodel.config import GeomodelConfig
 from rangescope.species import Species, SpeciesList
 from rangescope.surveys.reading import read_observations

@@ -32,6 +32,7 @@ from rangescope.training.muon import Muon
 from rangescope.training.observed import Observed
 from rangescope.training.settings import GeomodelSettings
 from rangescope.training.teachers import Teacher, Teachers
+from rangescope.weeks import WEEKS
 
 MAX_SPECIES = 100_000
 _VALIDATION_GROUPS = 64
@@ -53,6 +54,13 @@ class _Share(NamedTuple):
     groups: int
     weight: float  # its share of the loss
     survey: int | None  # its number among the observations; None for what is taught
+
+
+class _Drawn(NamedTuple):
+    examples: Examples
+    survey: int | None = None
+    # The network's log-odds in the weeks of a survey, if its examples have been moved to other weeks.
+    logits_as_surveyed: Tensor | None = None
 
 
 class GeomodelTraining:
@@ -83,7 +91,11 @@ class GeomodelTraining:
         self._teachers = teachers
         self._observations = observations
         self._limits = limits
-        self.observed = [Observed(one, self.species, settings.split, limits) for one in observations]
+        teachers_limits = teachers[0].model.limits if teachers and species is None else None
+        self.observed = [
+            Observed(one, self.species, settings.split, limits or teachers_limits, limits_bind=limits is not None)
+            for one in observations
+        ]
         self.teachers = None
         if teachers:
             self.teachers = Teachers(teachers, self.species, settings.split, correct_effort=settings.correct_effort)
@@ -140,10 +152,10 @@ class GeomodelTraining:
         return self._losses(self._validation)[0].item() if self._validation else None
 
     @cached_property
-    def _validation(self) -> list[tuple[Examples, int | None]]:
+    def _validation(self) -> list[_Drawn]:
         return self._draw(np.random.default_rng(self.settings.seed), held_out=True)
 
-    def _draw(self, random: np.random.Generator, *, held_out: bool) -> list[tuple[Examples, int | None]]:
+    def _draw(self, random: np.random.Generator, *, held_out: bool) -> list[_Drawn]:
         """Each source's examples and survey number. Their weights make the loss a weighted mean over sources."""
         drawn = []
         for share in self._shares:
@@ -155,24 +167,42 @@ class GeomodelTraining:
                 examples = favouring_the_top(examples, self.settings.top_weight)
             scale = share.weight / (examples.lat.numel() * len(self.species))
             examples = examples._replace(weights=examples.weights * scale)
-            drawn.append((Examples(*(part.to(self.device) for part in examples)), share.survey))
+            examples = Examples(*(part.to(self.device) for part in examples))
+            if share.survey is not None and self._taught and not held_out and self.observed[share.survey].is_by_season:
+                drawn.append(self._spread_over_the_year(examples, share.survey, random))
+            else:
+                drawn.append(_Drawn(examples, share.survey))
         return drawn
 
-    def _losses(self, drawn: list[tuple[Examples, int | None]]) -> tuple[Tensor, Tensor, Tensor]:
+    def _spread_over_the_year(self, examples: Examples, survey: int, random: np.random.Generator) -> _Drawn:
+        """A season's survey says where a bird is, not when. So its errors are mended in all weeks alike."""
+        with torch.no_grad():
+            latents = self._network.latents(self._network.embed(examples.lat, examples.lon, examples.week))
+            logits = self._network.read_out(latents, examples.species).logits
+        weeks = torch.from_numpy(random.integers(1, WEEKS + 1, examples.week.shape)).to(examples.week)
+        return _Drawn(examples._replace(week=weeks), survey, logits)
+
+    def _losses(self, drawn: list[_Drawn]) -> tuple[Tensor, Tensor, Tensor]:
         """Of the species, of the habitat head alone, and of the environment."""
-        lat = torch.cat([examples.lat.flatten() for examples, _ in drawn])
-        lon = torch.cat([examples.lon.flatten() for examples, _ in drawn])
-        week = torch.cat([examples.week.flatten() for examples, _ in drawn])
+        lat = torch.cat([examples.lat.flatten() for examples, *_ in drawn])
+        lon = torch.cat([examples.lon.flatten() for examples, *_ in drawn])
+        week = torch.cat([examples.week.flatten() for examples, *_ in drawn])
         latents = self._network.latents(self._network.embed(lat, lon, week))
-        sizes = [examples.lat.numel() for examples, _ in drawn]
+        sizes = [examples.lat.numel() for examples, *_ in drawn]
         by_source = zip(*(part.split(sizes) for part in latents), strict=True)
         species_loss = habitat_loss = torch.zeros((), device=self.device)
-        for (examples, survey), parts in zip(drawn, by_source, strict=True):
+        for (examples, survey, as_surveyed), parts in zip(drawn, by_source, strict=True):
             grouped = Latents(*(part.unflatten(0, examples.lat.shape) for part in parts))
             heads = self._network.read_out(grouped, examples.species)
             offsets = torch.zeros_like(examples.offsets)
             if survey is not None:
                 offsets = self.auxiliary(survey)[examples.species].unsqueeze(1)
+            if as_surveyed is not None:
+                seasonal_gap = as_surveyed - heads.logits.detach()
+                offsets = offsets + seasonal_gap
+                # A week from which the bird is absent has nothing to mend.
+                presence = (heads.logits.detach().sigmoid() / as_surveyed.sigmoid().clamp(min=1e-9)).clamp(max=1)
+                examples = examples._replace(weights=examples.weights * presence)
             species_loss = species_loss + _cross_entropy(heads.logits, offsets + examples.offsets, examples.focused())
             if heads.habitat_logits is not None:
                 habitat_loss = habitat_loss + _cross_entropy(heads.habitat_logits, offsets.detach(), examples)

@@ -18,15 +18,29 @@ class Observed:
     """One file's sites. Species that the file does not cover are unknown, and get no weight."""
 
     def __init__(
-        self, observations: Observations, species: SpeciesList, split: SpatialSplit, limits: RangeLimits | None = None
+        self,
+        observations: Observations,
+        species: SpeciesList,
+        split: SpatialSplit,
+        limits: RangeLimits | None = None,
+        *,
+        limits_bind: bool = True,
     ) -> None:
-        """Beyond a species' `limits`, a site teaches nothing about it."""
+        """A name that has since been split teaches each part within its `limits`, or else the part that kept it.
+
+        If `limits_bind`, no species at all is taught beyond its limits.
+        """
         self._observations = observations
         self._limits = limits
-        matches = [species.match(one.scientific_name, one.common_name) for one in observations.species]
-        self.unmatched = [one for one, index in zip(observations.species, matches, strict=True) if index is None]
-        self._columns = np.array([-1 if index is None else index for index in matches])
+        self.is_by_season = bool((observations.week_count > 1).all())
+        covering = species.covering(observations.species)
+        self.unmatched = [one for one, parts in zip(observations.species, covering, strict=True) if not parts]
+        depth = max([1, *map(len, covering)]) if limits else 1
+        # [the file's species, parts], with -1 for a name that was not matched
+        self._columns = np.array([((parts or [-1]) * depth)[:depth] for parts in covering])
         self.known = torch.from_numpy(np.isin(np.arange(len(species)), self._columns))
+        split_parts = [part for parts in covering if len(parts) > 1 for part in parts]
+        self._is_limited = torch.from_numpy(np.isin(np.arange(len(species)), split_parts) | limits_bind)
         held_out = split.held_out(observations.lat, observations.lon)
         self._sites = {True: np.flatnonzero(held_out), False: np.flatnonzero(~held_out)}
         name = observations.report.name
@@ -61,12 +75,13 @@ class Observed:
         rows, entries = seen.entries(sites)
         # The spare last column takes the names that were not matched.
         table = np.zeros((len(sites), len(self.known) + 1), dtype=np.float32)
-        np.maximum.at(table, (rows, self._columns[seen.found[entries]]), seen.rates[entries])
+        np.maximum.at(table, (rows[:, None], self._columns[seen.found[entries]]), seen.rates[entries, None])
         rates = torch.from_numpy(table[:, :-1])
         species, weights = thin_species(rates.amax(0), self.known, random)
         rates = rates[:, species]
         weight_of_a_zero = torch.from_numpy(seen.absence_weight[sites]).unsqueeze(1)
         weights = weights * torch.where(rates > 0, 1, weight_of_a_zero)
         if self._limits:
-            weights *= self._limits.factor(Footprints.at(seen.lat[sites], seen.lon[sites]), species)
+            factors = self._limits.factor(Footprints.at(seen.lat[sites], seen.lon[sites]), species)
+            weights *= factors.where(self._is_limited[species], 1)
         return species, rates, weights

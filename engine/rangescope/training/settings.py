@@ -65,7 +65,7 @@ class MitreeSettings:
     """How a MiTREE is shaped and trained. The defaults are the paper's, and SatBird's where it is silent."""
 
     preset: Literal["paper", "small", "tiny"] = option("paper", "The transformer's size.")
-    image_tokeniser: Tokeniser = option("resnet", "A ResNet, or a plain patch embedding.")  # noqa: RUF009
+    image_tokeniser: Tokeniser = option("resnet", "A ResNet, or a plain patch embedding.")
     freeze_resnet: bool = option(False, "Keep the ResNet's weights. Much faster, and safer with few sites.")
     leave_out: tuple[str, ...] = option((), "An input to omit: image, soil, climate or ecoregion.", typed_as=list[str])
     ecoregion_level: Literal["I", "II", "III", "IV"] = option("III", "The level of the EPA's ecoregions.")
@@ -94,8 +94,3 @@ class MitreeSettings:
     def split(self) -> SpatialSplit:
         """The blocks that are held out."""
         return SpatialSplit(self.held_out, self.block_degrees, self.seed)
-
-
-def Settings(split: SpatialSplit | None = None, **values: object) -> GeomodelSettings:  # INTERIM
-    blocks = {"held_out": split.share, "block_degrees": split.block_degrees} if split else {}
-    return GeomodelSettings(**values, **blocks)  # type: ignore[arg-type]

@@ -81,9 +81,9 @@ def test_held_out_blocks_never_teach_species(tmp_path, starter_model):
 def test_the_loss_is_the_specified_objective(plain_path, environment):
     teacher = open_model(plain_path, "cpu")
     run = GeomodelTraining(replace(TINY, held_out=0), environment, [Teacher(teacher)], device="cpu")
-    ((examples, _),) = run._draw(np.random.default_rng(0), held_out=False)
+    ((examples, *_),) = run._draw(np.random.default_rng(0), held_out=False)
     examples = examples._replace(offsets=torch.zeros_like(examples.offsets))
-    run._draw = lambda *_, **__: [(examples, None)]
+    run._draw = lambda *_, **__: [(examples, None, None)]
     points = [one.ravel() for one in examples[:3]]
     heads, targets = run.network(*points), torch.tensor(RangeModel(teacher).predict(*points))
     error = run.network.env_head(run.network.embed(*points)) - torch.tensor(
@@ -165,10 +165,14 @@ class Resident:
 
 
 def test_a_survey_that_seldom_finds_a_resident_does_not_remove_it_for_its_season(tmp_path, environment):
-    rows = [f"{n},{38 + n % 8},{-100 + n // 8},summer,Bubo virginianus,1,200" for n in range(160)]
-    settings = replace(TINY, held_out=0, observation_weight=0.5)
+    """It finds the bird eight times as often in the west. That may shape the map, but only in all weeks alike."""
+    rows = [f"{n},{38 + n % 8},{-100 + n // 8},summer,Bubo virginianus,{8 if n < 80 else 1},100" for n in range(160)]
+    settings = replace(TINY, held_out=0, observation_weight=5)
     run = GeomodelTraining(settings, environment, [], [survey(tmp_path / "a.csv", rows)], prepared=Resident())
-    assert_allclose(RangeModel(run.run("x")).predict(42, -90, [17, 24, 32]), 0.3, atol=0.05)
+    west, east = RangeModel(run.run("x")).predict(42, [[-97], [-83]], [6, 17, 24, 32]).reshape(2, 4)
+    assert west.min() > 0.3 > east.max() > 0.1
+    assert_allclose(west, west.mean(), rtol=0.15)
+    assert_allclose(east, east.mean(), rtol=0.15)
 
 
 def test_a_checkpoint_of_version_1_resumes(tmp_path, environment):
@@ -179,6 +183,15 @@ def test_a_checkpoint_of_version_1_resumes(tmp_path, environment):
     run = GeomodelTraining(settings, environment.only(["Elevation"]), [], [seen], device="cpu")
     run.run("x", checkpoint, resume=True, report=lambda now: steps.append(now.step))
     assert steps == [2, 3, 4, 5, 6]
+
+
+def test_an_old_name_teaches_the_part_that_lives_there(tmp_path, starter_model):
+    seen = survey(tmp_path / "a.csv", ["1,38,-121,summer,Tyto alba,1,1"])
+    birds = starter_model.info.species
+    source = Observed(seen, birds, NO_SPLIT, starter_model.limits, limits_bind=False)
+    examples = source.draw(1, np.random.default_rng(0), held_out=False)
+    taught = examples.species[0, (examples.targets * examples.weights)[0, 0] > 0]
+    assert [birds[index].scientific_name for index in taught] == ["Tyto furcata"]
 
 
 def test_a_users_raster_as_environment(tmp_path):
