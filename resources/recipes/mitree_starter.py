@@ -1,6 +1,6 @@
 """Train the MiTREE starter on the inputs that `mitree_inputs.py` builds, measure it, and write it with its card.
 
-python resources/recipes/mitree_starter.py DATA-FOLDER
+python resources/recipes/mitree_starter.py DATA
 """
 
 import sys
@@ -8,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 from mitree_study import TEST_BLOCKS
 
 from rangescope import taxonomy
 from rangescope.layers import effort
+from rangescope.layers.points import predict
 from rangescope.models.card import Card
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
@@ -36,6 +38,7 @@ AMERICAN_PARTS = {
     "Setophaga aestiva",
     "Tyto furcata",
 }
+MID_JUNE = 22
 PRETRAINING_PLACES = 40_000
 # Checked on the validation blocks only.
 PRETRAINING = MitreeSettings(
@@ -72,13 +75,12 @@ def named(species: SpeciesList) -> SpeciesList:
 def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> Sites:
     """Random places with the geomodel's corrected values for mid-June. It has never seen a route."""
     random = np.random.default_rng(0)
-    lat, lon = random.uniform(24, 50, 2 * PRETRAINING_PLACES), random.uniform(-125, -66, 2 * PRETRAINING_PLACES)
+    lat = random.uniform(24, 50, 2 * PRETRAINING_PLACES)
+    lon = random.uniform(-125, -66, 2 * PRETRAINING_PLACES)
     covering = teacher.info.species.covering(list(species))
     rates = np.zeros((len(lat), len(species)), dtype=np.float32)
     for rows in batches(np.arange(len(lat)), 256):
-        values = teacher.evaluator.read(
-            teacher.evaluator.encode_points(*map(teacher.tensor, (lat[rows], lon[rows], 0 * rows + 22)))
-        )
+        values = torch.from_numpy(predict(teacher, lat[rows], lon[rows], np.full(len(rows), MID_JUNE)))
         columns = values[:, [parts[0] if parts else 0 for parts in covering]]
         for column, parts in enumerate(covering):
             if len(parts) != 1:  # split since, or unknown to the teacher and left to the routes
@@ -91,7 +93,8 @@ def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> Sites:
 
 def jittered(sites: Sites, inputs: Inputs) -> Sites:
     """Training routes are read at a slightly different place each time. The others stay where they are."""
-    random, seen = np.random.default_rng(0), sites.observations
+    random = np.random.default_rng(0)
+    seen = sites.observations
 
     def cut(rows: np.ndarray):
         shifts = random.normal(0, JITTER_KM / 111, (2, len(rows))) * np.isin(rows, sites.train)
@@ -100,16 +103,16 @@ def jittered(sites: Sites, inputs: Inputs) -> Sites:
     return replace(sites, cut=cut)
 
 
-def pretrained(shared: Path, routes: list[Sites], inputs: Inputs) -> Model:
+def pretrained(data: Path, routes: list[Sites], inputs: Inputs) -> Model:
     species = named(species_of([one.observations for one in routes]))
-    taught = taught_sites(open_model(shared / "models/birdnet-2026-03-10.onnx"), species, inputs)
+    taught = taught_sites(open_model(data / "models/birdnet-2026-03-10.onnx"), species, inputs)
     return MitreeTraining(PRETRAINING, [taught]).run("pretrained")
 
 
-def main(shared: Path) -> None:
+def main(data: Path) -> None:
     inputs = Inputs(SHIPPED["mitree"].with_suffix(".toml"))
-    routes = [read_sites(shared / f"surveys/{name}.parquet", TEST_BLOCKS, inputs) for name in TABLES]
-    start = pretrained(shared, routes, inputs)
+    routes = [read_sites(data / f"surveys/{name}.parquet", TEST_BLOCKS, inputs) for name in TABLES]
+    start = pretrained(data, routes, inputs)
     model = in_half_precision(
         MitreeTraining(FINE_TUNING, [jittered(one, inputs) for one in routes], start_from=start).run("")
     )
@@ -124,11 +127,7 @@ def main(shared: Path) -> None:
         )
     accuracy = f"In held-out 1-degree blocks, with the ten nearest routes' mean in brackets: {'; '.join(results)}."
     print(len(model.info.species), "species.", accuracy)
-    save_model(
-        Model(replace(model.info, card=replace(CARD, accuracy=accuracy)), model.evaluator),
-        SHIPPED["mitree"],
-        overwrite=True,
-    )
+    save_model(model.with_card(replace(CARD, accuracy=accuracy)), SHIPPED["mitree"], overwrite=True)
 
 
 if __name__ == "__main__":

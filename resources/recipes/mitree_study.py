@@ -1,6 +1,6 @@
 """MiTREE with the paper's four inputs on the BBS routes, beside its ablations and baselines. Prints the docs' table.
 
-python resources/recipes/mitree_study.py ../shared
+python resources/recipes/mitree_study.py DATA
 """
 
 import sys
@@ -33,8 +33,8 @@ VARIANTS = {
 }
 
 
-def routes(shared: Path) -> Sites:
-    covariates = (shared / "covariates").resolve()
+def routes(data: Path) -> Sites:
+    covariates = (data / "covariates").resolve()
     soils = [path.as_posix() for path in sorted(covariates.glob("soil/*.tif"))]
     climates = [(covariates / f"worldclim/wc2.1_10m_{name}.tif").as_posix() for name in CLIMATE_UNITS]
     (CACHE / "study.toml").write_text(
@@ -43,7 +43,7 @@ def routes(shared: Path) -> Sites:
         f"[ecoregions]\nfile = '{covariates.as_posix()}/epa_ecoregions.gpkg'\n",
         "utf-8",
     )
-    return read_sites(shared / "surveys/bbs_2003_2009.parquet", TEST_BLOCKS, Inputs(CACHE / "study.toml"))
+    return read_sites(data / "surveys/bbs_2003_2009.parquet", TEST_BLOCKS, Inputs(CACHE / "study.toml"))
 
 
 def print_row(name: str, values, sites: Sites) -> None:
@@ -51,8 +51,8 @@ def print_row(name: str, values, sites: Sites) -> None:
     print(f"| {name} | {s.mae:.4f} | {s.mse:.4f} | {s.top_10:.3f} | {s.top_30:.3f} | {s.top_k:.3f} |", flush=True)
 
 
-def main(shared: Path) -> None:
-    sites, pretrained = routes(shared), resnet_weights()
+def main(data: Path) -> None:
+    sites, pretrained = routes(data), resnet_weights()
     print(f"Routes: {len(sites.train)} to train, {len(sites.validation)} to validate, {len(sites.test)} to test")
     for name, changes in VARIANTS.items():
         model = MitreeTraining(replace(SETTINGS, **changes), [sites], pretrained).run(name)

@@ -1,0 +1,133 @@
+"""Build habits.npz: each bird's model-labelled habits, and what the open surveys teach about birds like it.
+
+    python resources/recipes/habitat_habits.py DATA [--validate]
+
+`--validate` instead scores the settings on regions that were held out of the fit.
+"""
+
+import argparse
+import re
+from dataclasses import astuple, replace
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import torch
+from descriptions import BREEDING, PASSAGE, RESIDENT, WINTER, Description, descriptions, world_ground
+from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
+from starter import living_birds
+from starter_priors import breeds_in_the_north
+from starter_teacher import Teacher
+from torch import Tensor
+
+from rangescope.geo.footprints import Footprints
+from rangescope.habitat import term
+from rangescope.habitat.habits import HABITS_FILE, Habits, Strengths
+from rangescope.habitat.local import LocalHabitat
+from rangescope.habitat.sites import Sites
+from rangescope.habitat.term import FINER_FEATURES
+from rangescope.species import SpeciesList
+
+STRENGTHS = Strengths(elevation=0.7, elevation_around=0.3, cover=0.5, cover_around=0.3, finer_around=0.5)
+_LETTERS = "FWSGCTAMB"  # in the order of HABITATS
+_CATEGORIES = ("Habitat", "Habitat.Density", "Trophic.Niche", "Primary.Lifestyle")
+_SAMPLES_A_RANGE = 40
+_BEST_OF_RANGE = 0.85
+_NORTHERN_MIDSUMMER = 24
+
+
+def labelled_habits(described: list[Description]) -> Habits:
+    ground = world_ground(1.0)
+    use = [
+        [sum(3 - n for n, letters in enumerate(one.habitats) if letter in letters) for letter in _LETTERS]
+        for one in described
+    ]
+    northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
+
+    def migration(description: Description) -> float:
+        moving = len(ground.covered(description, BREEDING + WINTER + PASSAGE))
+        return 0.0 if not moving else max(moving / len(ground.covered(description, RESIDENT + "BWP")), 0.4)
+
+    return Habits(
+        heights=torch.tensor([one.heights for one in described]),
+        use=torch.tensor(use).clamp(max=3).float(),
+        migration=torch.tensor([migration(one) for one in described]),
+        midsummer=torch.where(northern, _NORTHERN_MIDSUMMER, 2 * _NORTHERN_MIDSUMMER).float(),
+        at_sea=torch.tensor([one.at_sea for one in described]).float(),
+        preferences=torch.zeros(len(described), FINER_FEATURES.stop - FINER_FEATURES.start),
+        level=torch.zeros(len(described)),
+    )
+
+
+def range_samples(described: list[Description], local: LocalHabitat) -> Sites:
+    """`_SAMPLES_A_RANGE` places in each bird's breeding range, bird by bird."""
+    random = np.random.default_rng(0)
+    places = []
+    for description in described:
+        for step in (0.5, 0.1):
+            ground = world_ground(step)
+            inside = ground.covered(description, "RB")
+            inside = inside if len(inside) else ground.covered(description)
+            if len(inside) > _SAMPLES_A_RANGE or "S" in description.sections:
+                break
+        chosen = random.choice(inside, _SAMPLES_A_RANGE)
+        places.append((ground.lat[chosen], ground.lon[chosen]))
+    return local.measure(Footprints.at(*np.concatenate(places, axis=1)))
+
+
+def traits_of(data: Path, birds: SpeciesList, habits: Habits, samples: Sites) -> Tensor:
+    """[birds, traits], standardised: its labels, AVONET's traits, and the mean of the land in its range."""
+    table = duckdb.execute("FROM read_parquet(?)", [str(data / "species/avonet_ebird.parquet")]).fetchnumpy()
+    columns = [np.log(np.ma.filled(table[name], np.nan)) for name in ("Mass", "Hand-Wing.Index")]
+    for name in _CATEGORIES:
+        values = np.array([str(value) for value in table[name]])
+        columns += [values == value for value in np.unique(values) if (values == value).sum() > 100]
+    avonet = np.nan_to_num(np.stack(columns, axis=1))
+    by_genus = {re.sub(" .*", "", name): row for row, name in enumerate(table["Species2"])}
+    by_bird = {birds.match(name): row for row, name in enumerate(table["Species2"])}
+    rows = [by_bird.get(n, by_genus.get(re.sub(" .*", "", one.scientific_name))) for n, one in enumerate(birds)]
+    known = torch.tensor(np.stack([avonet.mean(axis=0) if row is None else avonet[row] for row in rows])).float()
+    in_range = samples.here[:, FINER_FEATURES].view(len(birds), _SAMPLES_A_RANGE, -1).mean(dim=1)
+    heights = (habits.heights[:, 0, :2].clamp(min=0) / 1000).sqrt()
+    traits = torch.cat([habits.use, heights, known, in_range], dim=1)
+    return ((traits - traits.mean(dim=0)) / traits.std(dim=0).clamp(min=0.05)).clamp(-3, 3)
+
+
+def levels(habits: Habits, samples: Sites) -> Tensor:
+    """What brings the term to 0 in the better part of each range, where the regional value was measured."""
+    found = []
+    for bird in range(len(habits.level)):
+        sites = samples[bird * _SAMPLES_A_RANGE : (bird + 1) * _SAMPLES_A_RANGE]
+        total = sum(term.parts(sites, habits[torch.tensor([bird])], STRENGTHS))
+        found.append(0.25 - total.quantile(_BEST_OF_RANGE))
+    return torch.stack(found)
+
+
+def main(data: Path, only_validate: bool) -> None:
+    birds = living_birds()
+    local = LocalHabitat(birds)
+    habits = labelled_habits(descriptions())
+    samples = range_samples(descriptions(), local)
+    traits = traits_of(data, birds, habits, samples)
+    teacher = Teacher(data)
+    surveys = [read_survey(data, name, birds, local, teacher) for name in SURVEYS]
+    if only_validate:
+        validate(surveys, habits, traits, STRENGTHS)
+        return
+    preferences = learn_preferences(surveys, habits, traits, STRENGTHS)
+    habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
+    write(birds, replace(habits, level=levels(habits, samples)))
+
+
+def write(birds: SpeciesList, habits: Habits) -> None:
+    names = np.frombuffer("\n".join(one.scientific_name for one in birds).encode(), np.uint8)
+    columns = {name: column.half().numpy() for name, column in vars(habits).items()}
+    np.savez_compressed(HABITS_FILE, names=names, strengths=np.array(astuple(STRENGTHS)), **columns)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with models/, surveys/ and species/")
+    parser.add_argument("--validate", action="store_true")
+    arguments = parser.parse_args()
+    main(arguments.data, arguments.validate)

@@ -1,0 +1,143 @@
+"""The starter's range limits: each described range, widened to the teacher's clear records, with a soft edge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from descriptions import Description, world_ground
+from islands import MAINLAND, NUMBERS, WORLD, land
+from scipy.ndimage import binary_dilation, distance_transform_edt, gaussian_filter
+from scipy.spatial import KDTree
+from starter_teacher import WELL_REPORTED, WorldSurvey, sharers
+
+from rangescope.geo.footprints import KM_PER_DEGREE
+from rangescope.geo.sphere import EARTH_RADIUS_KM, narrowest_box, unit_vectors
+from rangescope.models.limits import FULL, Outline, RangeLimits
+from rangescope.models.range_facts import RangeFacts
+
+# An outline takes the finest of these steps, in degrees, at which it has no more than so many cells.
+_MOST_CELLS = {0.1: 2000, 0.2: 3000, 0.5: 4000, 1.0: 14_000, 2.0: np.inf}
+_MARGIN_SHARE = 0.6  # of the radius of the largest circle that fits in the range
+_MARGIN_KM = (25, 400)
+_MARGIN_AT_SEA_KM = 900
+# Records widen only large ranges. A small one is all that the teacher smears.
+_WIDENED_FROM_KM2 = 250_000
+_RECORDED_RATE = 0.008
+_MIGRANT_RATE = 0.025
+
+
+@dataclass(frozen=True)
+class Drawn:
+    limits: RangeLimits
+    area_km2: np.ndarray  # of each described range
+
+
+def draw_limits(described: list[Description], outputs: list[list[int]], survey: WorldSurvey) -> Drawn:
+    count = len(described)
+    islands = np.zeros((len(NUMBERS) + 1, count), bool)
+    area_km2 = np.zeros(count)
+    outlines = []
+    for bird, others in enumerate(sharers(outputs)):
+        description = described[bird]
+        lat, lon, area_km2[bird] = _extent(description)
+        recorded = _recorded(description, outputs[bird], [described[other] for other in others], area_km2[bird], survey)
+        recorded_places = survey.ground.lat[recorded], survey.ground.lon[recorded]
+        outlines.append(_outline(description, (lat, lon), recorded_places, area_km2[bird]))
+        ground = world_ground(0.1 if area_km2[bird] < 100_000 else 0.2)
+        islands[ground.island[ground.covered(description, "RBWPI")], bird] = True
+        islands[survey.ground.island[recorded], bird] = True
+    at_sea = np.array([description.at_sea for description in described])
+    islands[:, at_sea] = True
+    unknown = RangeFacts(np.zeros(count, bool), *np.zeros((3, count)), np.ones(count, int), np.zeros((count, 4)))
+    return Drawn(RangeLimits.of(outlines, at_sea, islands, land().island, land().offshore, unknown), area_km2)
+
+
+def _extent(description: Description) -> tuple[np.ndarray, np.ndarray, float]:
+    """Places in the described range, and its area."""
+    for step in (1.0, 0.2):
+        ground = world_ground(step)
+        places = ground.covered(description)
+        lat, lon = ground.lat[places], ground.lon[places]
+        if len(places) > 60 or (len(places) and not ground.on_land[places].all()):
+            break
+    if not len(places):
+        raise ValueError(f"The range of {description.scientific_name} has no land in it.")
+    return lat, lon, float(np.cos(np.radians(lat)).sum() * (step * KM_PER_DEGREE) ** 2)
+
+
+def _recorded(
+    description: Description, outputs: list[int], others: list[Description], area_km2: float, survey: WorldSurvey
+) -> np.ndarray:
+    """Places near the described range where the teacher has the bird, and no sharer of its output lives."""
+    ground = survey.ground
+    inside = ground.covered(description)
+    if not outputs or area_km2 < _WIDENED_FROM_KM2 or not len(inside):
+        return np.empty(0, int)
+    rate = survey.highest[outputs].max(axis=0)
+    places = np.flatnonzero((rate > _RECORDED_RATE) & (survey.effort > WELL_REPORTED))
+    places = np.setdiff1d(places, np.concatenate([inside, *(ground.covered(other) for other in others)]))
+    tree = KDTree(unit_vectors(ground.lat[inside], ground.lon[inside]) * EARTH_RADIUS_KM)
+    km = tree.query(unit_vectors(ground.lat[places], ground.lon[places]) * EARTH_RADIUS_KM)[0]
+    reach_km = min(0.25 * area_km2**0.5, 600) / (3 if others else 1)
+    kept = (km < reach_km) & (ground.island[places] == MAINLAND)
+    if description.migrates and not others:  # a description easily omits a route, or an island on it
+        kept |= (km < 2 * reach_km) & (rate[places] > _MIGRANT_RATE)
+    return places[kept]
+
+
+def _outline(
+    description: Description,
+    extent: tuple[np.ndarray, np.ndarray],
+    recorded: tuple[np.ndarray, np.ndarray],
+    area_km2: float,
+) -> Outline:
+    west, south, east, north = narrowest_box(*map(np.concatenate, zip(extent, recorded, strict=True)), margin=0.5)
+    is_coarse = "S" in description.sections or len(recorded[0]) > 0
+    step = next(
+        step
+        for step, most in _MOST_CELLS.items()
+        if (north - south) * (east - west) <= most * step**2 and (step >= 0.5 or not is_coarse)
+    )
+    ground = world_ground(step)
+    places = ground.covered(description)
+    # A recorded place stands for its whole degree.
+    around = np.array([-0.25, 0.25])
+    lat = np.concatenate([ground.lat[places], (recorded[0][:, None] + around.repeat(2)).ravel()])
+    lon = np.concatenate([ground.lon[places], (recorded[1][:, None] + np.tile(around, 2)).ravel()])
+
+    narrowest_km = max(_MARGIN_KM[0], 2 * step * KM_PER_DEGREE)
+    widest_km = min(0.35 * area_km2**0.5, _MARGIN_AT_SEA_KM if "S" in description.sections else _MARGIN_KM[1])
+    widest_km = max(widest_km, narrowest_km)
+    squeeze = np.cos(np.radians(min(np.abs(lat).mean(), 65)))
+    border = int(widest_km / (step * KM_PER_DEGREE * squeeze)) + 4
+    west, south, east, north = narrowest_box(lat, lon, margin=0)
+    circles_the_globe = east - west + 2 * (border + 1) * step >= 360
+    north = (np.floor(north / step) + 0.5 + border) * step
+    west = step / 2 - 180 if circles_the_globe else (np.floor(west / step) + 0.5 - border) * step
+    rows = np.rint((north - lat) / step).astype(int)
+    columns = np.rint((lon - west) % 360 / step).astype(int) % round(360 / step)
+    width = round(360 / step) if circles_the_globe else columns.max() + border + 1
+    inside = np.zeros((rows.max() + border + 1, width), bool)
+    inside[rows, columns] = True
+    # Values are interpolated between cells, so a coast needs the sea beside it, or it would fade.
+    all_rows, all_columns = np.indices(inside.shape)
+    at_sea = land().offshore[WORLD.locate(north - all_rows * step, west + all_columns * step)] > 0
+    inside |= binary_dilation(inside, np.ones((3, 3))) & at_sea
+
+    wrapped = np.pad(inside, ((0, 0), (border, border + 1)), mode="wrap") if circles_the_globe else inside
+    km = distance_transform_edt(~wrapped, sampling=(1, squeeze)) * step * KM_PER_DEGREE
+    radius_km = distance_transform_edt(wrapped, sampling=(1, squeeze)).max() * step * KM_PER_DEGREE
+    margin_km = np.clip(_MARGIN_SHARE * radius_km, narrowest_km, widest_km)
+    # Blurring the distance takes the cells' corners off the edge.
+    nearness = (1 - np.minimum(km, gaussian_filter(km, 0.8, mode="nearest")) / margin_km).clip(0, 1)
+    values = np.rint(FULL * (np.rint(15 * nearness) / 15) ** 2.5).astype(np.uint8)  # 16 levels pack well
+    if circles_the_globe:
+        return Outline(values[:, border:-border], north, west, step)
+    return _trimmed(Outline(values, north, west, step))
+
+
+def _trimmed(outline: Outline) -> Outline:
+    """With a border of one empty cell."""
+    rows, columns = np.nonzero(outline.values)
+    values = np.pad(outline.values[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1], 1)
+    step = outline.step
+    return Outline(values, outline.north - (rows.min() - 1) * step, outline.west + (columns.min() - 1) * step, step)

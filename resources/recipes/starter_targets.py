@@ -1,0 +1,234 @@
+"""What the starter is taught: each bird's reporting rate through the year, at a fixed pool of places.
+
+The teacher gives the rate where it has many records. The description gives it where the teacher has few, and for
+ranges too small for the teacher to see.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from descriptions import BREEDING, RESIDENT, Description, Ground, world_ground
+from starter_limits import Drawn
+from starter_priors import FAIR_RATES, KINDS, Surroundings, breeds_in_the_north, presence
+from starter_teacher import Teacher, floored, sharers
+
+from rangescope.geo.footprints import Footprints
+from rangescope.training import rates
+from rangescope.training.environment import Environment
+from rangescope.training.examples import GROUP_SIZE, Examples, neighbourhoods
+from rangescope.training.places import sample_points
+from rangescope.weeks import WEEKS
+
+_POOL_PLACES = 64_000
+_SMALL_KM2 = 100_000  # such a range gets places of its own in the pool
+# The teacher's say grows with its effort, and with the size of the range.
+_TRUST_BY_EFFORT = ((1e-4, 0.04), (0.3, 1.0))
+_TRUST_BY_AREA = ((20_000, 300_000), (0.5, 1.0))
+_TRUST_BY_GAIN = ((3, 30), (1.0, 0.25))
+_TRUST_ON_ISLANDS = 0.8
+# The share of its class's fair rate that a bird must reach somewhere. The teacher is right about widespread birds.
+_FAIR_SHARE_BY_AREA = ((100_000, 2_000_000), (0.8, 0.15))
+_LEAST_PEAK = 0.018
+# Owls and rails are on few checklists, yet a recorder hears them nightly. Where such a bird breeds and the teacher
+# has it at all, its rate is raised to just over the threshold.
+_SCARCE_GAIN = 4
+_SCARCE_RATE = 1.4 * rates.THRESHOLD
+_IN_THE_MARGIN = 0.5
+_LONGEST_CHECKLIST = 45  # species, on average
+
+_LOG_STEP = 0.04  # a target is kept in a byte, as its logarithm
+_POINTS_A_GROUP = 32
+_SPECIES_A_GROUP = 448
+_FOCUS = 2.0  # added to the log-odds on both sides, so that scarce birds count
+
+
+@dataclass(frozen=True)
+class _Neighbourhood:
+    places: np.ndarray
+    birds: torch.Tensor
+    limit: torch.Tensor  # [places, birds]
+    targets: torch.Tensor  # [weeks, places, birds]
+
+
+class Targets:
+    """A source of examples for training."""
+
+    def __init__(
+        self,
+        described: list[Description],
+        outputs: list[list[int]],
+        drawn: Drawn,
+        teacher: Teacher,
+        environment: Environment,
+    ) -> None:
+        self.known = torch.ones(len(described), dtype=torch.bool)
+        self.ground = _pool(described, drawn.area_km2)
+        self._teacher = teacher
+        self._limits = drawn.limits
+        self._describe(described, Surroundings(environment, self.ground))
+        self._link(outputs)
+        self._weigh(described, outputs, drawn.area_km2)
+        self._taught = torch.zeros(len(described))
+        self._whole = torch.zeros(len(described))
+        self._count = torch.zeros(len(described))
+        self.neighbourhoods = [
+            self._neighbourhood(places) for places in neighbourhoods(self.ground.lat, self.ground.lon)
+        ]
+        self.neighbourhoods = [one for one in self.neighbourhoods if len(one.birds)]
+        del self._kinds, self._suitability
+
+    @property
+    def mean_logits(self) -> torch.Tensor:
+        return (self._whole / self._count.clamp(min=1e-6)).logit(1e-3)
+
+    @property
+    def from_description(self) -> np.ndarray:
+        """Whether less than half of what is taught about each bird comes from the teacher."""
+        return (self._taught < 0.45 * self._whole).numpy()
+
+    def draw(self, groups: int, random: np.random.Generator, *, held_out: bool) -> Examples | None:
+        if held_out:
+            return None
+        count = groups * GROUP_SIZE // _POINTS_A_GROUP
+        places = np.empty((count, _POINTS_A_GROUP), int)
+        weeks = torch.from_numpy(random.integers(WEEKS, size=places.shape))
+        species = torch.zeros(count, _SPECIES_A_GROUP, dtype=torch.int64)
+        targets = torch.zeros(*places.shape, _SPECIES_A_GROUP, dtype=torch.uint8)
+        weights = torch.zeros(targets.shape)
+        for group, number in enumerate(random.choice(len(self.neighbourhoods), count, replace=False)):
+            one = self.neighbourhoods[number]
+            rows = torch.from_numpy(random.permutation(GROUP_SIZE)[:_POINTS_A_GROUP])
+            columns = torch.from_numpy(random.permutation(len(one.birds))[:_SPECIES_A_GROUP])
+            used = slice(len(columns))
+            places[group] = one.places[rows]
+            species[group, used] = one.birds[columns]
+            targets[group, :, used] = one.targets[weeks[group], rows].index_select(1, columns)
+            # The square root gives the rich tropics more weight than elsewhere, but not all of it.
+            weights[group, :, used] = (
+                one.limit[rows].index_select(1, columns).sqrt_() * (len(one.birds) / len(columns)) ** 0.5
+            )
+        return Examples(
+            lat=torch.from_numpy(self.ground.lat[places]).float(),
+            lon=torch.from_numpy(self.ground.lon[places]).float(),
+            week=weeks.float() + 1,
+            species=species,
+            targets=unpacked(targets),
+            weights=weights,
+            offsets=torch.full((1, 1, 1), _FOCUS),
+        )
+
+    def _describe(self, described: list[Description], surroundings: Surroundings) -> None:
+        """For each bird and place, the kinds of presence that its description has there, and how well it suits."""
+        shape = len(described), len(self.ground.lat)
+        self._kinds = np.zeros(shape, np.uint8)
+        self._suitability = np.full(shape, 255 * _IN_THE_MARGIN, np.uint8)
+        for bird, description in enumerate(described):
+            for bit, kind in enumerate(KINDS):
+                self._kinds[bird, self.ground.covered(description, kind)] |= 1 << bit
+            inside = np.flatnonzero(self._kinds[bird])
+            self._suitability[bird, inside] = 255
+            if len(on_land := inside[self.ground.on_land[inside]]):
+                suitability = surroundings.suitability(description, on_land)
+                self._suitability[bird, on_land] = 255 * np.minimum(suitability / np.quantile(suitability, 0.6), 1)
+                self._suitability[bird, self._kinds[bird] == 0] = (
+                    _IN_THE_MARGIN * self._suitability[bird, on_land].mean()
+                )
+        self._northern = torch.tensor([breeds_in_the_north(one, self.ground) for one in described])
+        self._migrates = torch.tensor([one.migrates for one in described])
+        self._fair_rate = torch.from_numpy(FAIR_RATES[[one.commonness for one in described]]).float()
+
+    def _link(self, outputs: list[list[int]]) -> None:
+        self._has_output = torch.tensor([bool(own) for own in outputs])
+        depth = max(map(len, outputs))
+        self._outputs = torch.tensor([((own or [0]) * depth)[:depth] for own in outputs])
+        self._family = torch.tensor([min([bird, *others]) for bird, others in enumerate(sharers(outputs))])
+
+    def _weigh(self, described: list[Description], outputs: list[list[int]], area_km2: np.ndarray) -> None:
+        """The gain that gives each bird a fair value, and how far to trust the teacher about it."""
+        survey = self._teacher.survey
+        peaks = np.full(len(described), 1e-6)
+        for bird, description in enumerate(described):
+            if outputs[bird] and len(places := survey.ground.covered(description)):
+                peaks[bird] += np.quantile(survey.highest[outputs[bird]][:, places].max(axis=0).astype(float), 0.9)
+        fair_rate = self._fair_rate.numpy()
+        wanted = np.maximum(fair_rate * _between(area_km2, _FAIR_SHARE_BY_AREA), np.minimum(fair_rate, _LEAST_PEAK))
+        gain = np.clip(wanted / peaks, 1, _TRUST_BY_GAIN[0][1])
+        self._gain = torch.from_numpy(gain).float()
+        trust = _between(gain, _TRUST_BY_GAIN) * _between(area_km2, _TRUST_BY_AREA)
+        self._trust = torch.from_numpy(trust).float() * self._has_output
+        self._place_trust = torch.from_numpy(np.where(self.ground.on_small_island, _TRUST_ON_ISLANDS, 1)).float()
+
+    def _neighbourhood(self, places: np.ndarray) -> _Neighbourhood:
+        lat, lon = self.ground.lat[places], self.ground.lon[places]
+        limit = self._limits.factor(Footprints.at(lat, lon))
+        birds = limit.any(dim=0).nonzero().squeeze(1)
+        limit = limit[:, birds]
+        if not len(birds):
+            return _Neighbourhood(places, birds, limit, limit)
+        kinds = torch.from_numpy(self._kinds[np.ix_(birds, places)].T.copy())
+        present = presence(kinds, lat, self._northern[birds])
+        in_margin = (kinds == 0) * torch.where(self._migrates[birds], 0.2, 1)
+        suitability = torch.from_numpy(self._suitability[np.ix_(birds, places)].T / np.float32(255))
+        prior = (present + in_margin) * (suitability * self._fair_rate[birds])
+
+        taught, effort = self._teacher_rates(lat, lon, birds, limit)
+        taught *= self._shares(birds, (prior + 1e-4) * limit)
+        taught = _unsaturated(taught, limit) * self._gain[birds]
+        breeds = (kinds & (1 << KINDS.index(RESIDENT) | 1 << KINDS.index(BREEDING))) > 0
+        taught = taught.maximum((taught * _SCARCE_GAIN).clamp(max=_SCARCE_RATE) * present * breeds).clamp(max=0.6)
+        place_trust = torch.from_numpy(_between(effort.numpy(), _TRUST_BY_EFFORT)).float() * self._place_trust[places]
+        trust = place_trust.unsqueeze(2) * self._trust[birds]
+        targets = torch.lerp(prior, taught, trust)
+
+        self._taught[birds] += (taught * trust * limit).sum(dim=(0, 1))
+        self._whole[birds] += (targets * limit).sum(dim=(0, 1))
+        self._count[birds] += WEEKS * limit.sum(dim=0)
+        packed = targets.clamp_(min=1e-9).log_().div_(-_LOG_STEP).round_().clamp_(0, 255).to(torch.uint8)
+        return _Neighbourhood(places, birds, limit, packed)
+
+    def _teacher_rates(
+        self, lat: np.ndarray, lon: np.ndarray, birds: torch.Tensor, limit: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """[weeks, places, birds], and the effort [weeks, places] among the birds that can be there."""
+        outputs, columns = self._outputs[birds].unique(return_inverse=True)
+        by_output = self._teacher.reports(lat, lon, outputs)
+        reports = by_output.index_select(2, columns[:, 0])
+        lumped = (columns != columns[:, :1]).any(dim=1)
+        reports[..., lumped] = by_output[..., columns[lumped]].amax(dim=3)
+        reports *= self._has_output[birds]
+        effort = rates.effort_of(reports * limit)
+        return rates.reporting_rates(reports, floored(effort)), effort
+
+    def _shares(self, birds: torch.Tensor, claims: torch.Tensor) -> torch.Tensor:
+        """Birds that have one output between them divide it as their descriptions suggest."""
+        _, family = self._family[birds].unique(return_inverse=True)
+        totals = torch.zeros_like(claims).index_add_(2, family, claims)
+        return claims / totals.index_select(2, family).clamp(min=1e-12)
+
+
+def _unsaturated(taught: torch.Tensor, limit: torch.Tensor) -> torch.Tensor:
+    """Where birders are many, the teacher is nearly certain of hundreds of birds, and cannot tell their rates apart.
+
+    The rates then add up to more than a checklist holds, so those below the top are lowered.
+    """
+    excess = ((taught * limit).sum(dim=2).mean(dim=0) / _LONGEST_CHECKLIST).clamp(min=1)
+    return taught * (taught / rates.TOP_RATE).clamp(1e-3, 1) ** (excess.sqrt() - 1).unsqueeze(1)
+
+
+def unpacked(targets: torch.Tensor) -> torch.Tensor:
+    return targets.float().mul_(-_LOG_STEP).exp_()
+
+
+def _between(values: np.ndarray, ends: tuple[tuple[float, float], tuple[float, float]]) -> np.ndarray:
+    """Interpolated on a logarithmic scale."""
+    return np.interp(np.log(np.maximum(values, 1e-12)), np.log(ends[0]), ends[1])
+
+
+def _pool(described: list[Description], area_km2: np.ndarray) -> Ground:
+    random = np.random.default_rng(0)
+    fine = world_ground(0.1)
+    small = [fine.covered(one, "RBI") for one, km2 in zip(described, area_km2, strict=True) if km2 < _SMALL_KM2]
+    own = np.concatenate([random.choice(places, 2) for places in small if len(places)])
+    lat, lon = sample_points(_POOL_PLACES - len(own) % GROUP_SIZE, random)
+    return Ground(np.append(lat, fine.lat[own]), np.append(lon, fine.lon[own]), tolerance_km=12, shore_steps=5)
