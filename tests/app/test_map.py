@@ -85,17 +85,56 @@ def test_the_gate_fades_where_the_species_is_absent(user):
     assert user.colour_at(48, 32).saturation() > 100 > user.colour_at(-25, 125).saturation()
 
 
-def test_a_species_own_scale_and_its_range(user):
-    user.search(user.window.top.species, "Tui")
+def test_a_scarce_birds_range_is_plain_with_no_setting_changed(user, starter):
+    ranges = user.session.main.info.ranges
+    sides = ranges.bounds[:, 2:] - ranges.bounds[:, :2]
+    # The widespread land bird whose peak is nearest to twice the threshold.
+    candidates = [row for row in np.flatnonzero(sides.min(axis=1) > 10) if not starter.species[int(row)].is_seabird]
+    scarce = int(min(candidates, key=lambda row: abs(ranges.peak[row] - 2 * starter.threshold)))
+    assert ranges.peak[scarce] < 0.05
+    lat = float(ranges.best_lat[scarce])
+    lon = float(ranges.best_lon[scarce])
+    user.session.store.update(
+        week=int(ranges.best_week[scarce]), camera=Camera(lat=lat, lon=lon, zoom=84, meridian=lon)
+    )
+    user.session.choose_species(starter.species[scarce])
+    user.wait_for_map()
+    scale = user.map.scene.caption.scale
+    assert "share of checklists" in scale.meaning
+    assert (
+        max(user.colour_at(lat + north, lon + east).saturation() for north in (-1, 0, 1) for east in (-1, 0, 1)) > 150
+    )
+
+    user.press(Key.Key_S)
+    assert scale.high < 0.1
+    assert user.map.scene.caption.scale.high == 1
+
+
+def test_a_tiny_range_gets_a_ring_and_a_key_goes_there(user, starter):
+    user.search(user.window.top.species, "Aphelocoma insularis")
+    user.wait_for_map()
+    santa_cruz_island = pytest.approx((34.0, -119.7), abs=0.5)
+    assert user.map.scene.ring_at == santa_cruz_island
     user.press(Key.Key_R)
-    user.wait(lambda: user.state.camera.zoom > 80)
-    assert (user.state.camera.lat, user.state.camera.lon) == pytest.approx((-41, 173), abs=5)
-    user.search(user.window.top.species, "Kakapo")
+    user.wait(lambda: user.state.camera.zoom > 90)
+    assert (user.state.camera.lat, user.state.camera.lon) == santa_cruz_island
+    assert user.map.scene.ring_at is None
+
+
+def test_the_heading_says_when_a_range_comes_from_a_description(user, starter):
+    described = user.session.main.info.ranges.from_description
+    for row, expected in ((described.argmax(), True), (described.argmin(), False)):
+        user.session.choose_species(starter.species[int(row)])
+        assert ("Range from a description, not from records" in user.map.scene.caption.heading.facts) == expected
+
+
+def test_a_model_that_knows_no_peaks_is_searched_for_one(user, plain_path):
+    user.session.store.update(model=str(plain_path))
+    user.wait_for_map()
+    assert user.map.scene.caption.scale.high == 1
     user.press(Key.Key_S)
     user.wait(lambda: user.map.scene.caption.scale)
-    assert user.map.scene.caption.scale.high == pytest.approx(
-        max(user.session.main.range_core.result.value, 0.001), rel=0.06
-    )
+    assert user.map.scene.caption.scale.high == pytest.approx(user.session.main.range_core.result.value, rel=0.06)
 
 
 def test_comparing_side_by_side_and_as_a_difference(user, plain_path):

@@ -19,12 +19,15 @@ from rangescope_app.window.session import Session
 from rangescope_app.window.side import model_ref
 from rangescope_app.worker import messages as m
 
+# A suffix that is listed twice is taken for the first kind, unless the user has said otherwise.
 FILE_KINDS = {
     "Models": catalogue.SUFFIXES,
     "Areas": vector_files.SUFFIXES,
-    "Observations": (".csv", ".tsv", ".txt", ".zip", ".parquet"),
+    "Observations": (
+        ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gpx", ".shp", ".zip", ".gz",
+    ),
     "Views": (storage.VIEW_SUFFIX,),
-}
+}  # fmt: skip
 
 
 class Opener(QObject):
@@ -53,9 +56,11 @@ class Opener(QObject):
             own.add(state.comparison.model)
         return list(dict.fromkeys([*catalogue.SHIPPED, *catalogue.added_names(), *sorted(own)]))
 
-    def open(self, source: str) -> None:
+    def open(self, source: str, kind: str | None = None) -> None:
+        """`kind` is one of `FILE_KINDS`. By default the suffix decides."""
         path = source if catalogue.is_name(source) else str(Path(source).resolve())
-        match kind := kind_of(path):
+        kind = kind or kind_of(path)
+        match kind:
             case "Models":
                 self._change_model(f"Opening {Path(path).name}…", model=path)
             case "Areas":
@@ -140,7 +145,7 @@ class Opener(QObject):
                 session.choose_species(known[row])
         session.resolve()
         self.remember(path)
-        self.news.emit(records.report)
+        self.notice.emit(records.report)
 
 
 def kind_of(source: str) -> str | None:

@@ -42,7 +42,7 @@ class DialogLauncher(QObject):
         filters = ";;".join(f"{name} ({pattern})" for name, pattern in offered.items())
         path, _ = QFileDialog.getOpenFileName(self._window, "Open", self._last_folder(), filters)
         if path:
-            self._opener.open(path)
+            self._opener.open(path, kind)
 
     def ask_for_raster(self, title: str, field: str) -> None:
         path, _ = QFileDialog.getOpenFileName(self._window, title, self._last_folder(), _RASTERS)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSlider, QToolButton, QWidget
 from superqt.utils import signals_blocked
 
-from rangescope.geo.coordinates import number_in
+from rangescope.tables.numbers import number_in
 from rangescope_app.window.session import Session
 from rangescope_app.window.state import ChangeDetector
 from rangescope_app.window.widgets import keep_keys, label, tip
