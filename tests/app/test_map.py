@@ -141,9 +141,10 @@ def test_comparing_side_by_side_and_as_a_difference(user, plain_path):
     window = user.window
     first, second = user.window.maps.views
     user.press(Key.Key_K, CONTROL)
-    user.search(window.top.other_species, "Cliff Swallow")
+    user.search(window.top.other_species, "Petrochelidon pyrrhonota")
     user.wait_for_map()
-    assert [view.scene.caption.title for view in (first, second)] == ["Barn Swallow", "Cliff Swallow"]
+    assert first.scene.caption.heading.subtitle == "Hirundo rustica"
+    assert second.scene.caption.heading.subtitle == "Petrochelidon pyrrhonota"
     assert first.viewport == second.viewport and second.isVisible()
 
     user.choose("comparison", "Difference")

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
+from rangescope import Area, Grid
 from rangescope.layers.catalogue import format_value
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.state import ViewState
@@ -65,7 +66,7 @@ def test_search_click_scrub_play_and_export(user, starter, tmp_path):
     user.wait(lambda: not dialog.job.busy)
     with rasterio.open(tmp_path / "out.tif") as raster:
         assert raster.tags()["COMMON_NAME"] == third
-        expected = starter.predict(42.5, -77.5, [20, 21])[:, starter.species.index(third)]
+        expected = starter.range(third, Grid(-80, 45, 5, 1, 1), [20, 21]).ravel()
         assert_allclose(next(raster.sample([(-77.5, 42.5)])), expected, atol=1e-4)
 
 
@@ -100,7 +101,9 @@ def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user):
     user.qtbot.keyClick(sidebar.threshold.box, Key.Key_Return)
     assert user.state.threshold == 0.15 and table.rows.expected == (listing.values >= 0.15).sum()
     user.qtbot.keyClicks(sidebar.filter, "turdus")
-    assert "Eurasian Blackbird" in user.listed() and len(user.listed()) < 6
+    assert (
+        starter.species[starter.species.index("Turdus merula")].common_name in user.listed() and len(user.listed()) < 6
+    )
     user.map.setFocus()
     user.press(Key.Key_C, CONTROL)
     heading, *lines = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
@@ -117,14 +120,15 @@ def test_the_calendar_gives_arrivals_and_departures(user, starter):
     assert 13 <= arrival <= 17 and 30 <= departure <= 37
 
 
-def test_unlikely_not_in_this_model_and_failed_are_told_apart(user, tmp_path):
+def test_unlikely_out_of_range_not_in_this_model_and_failed_are_told_apart(user, tmp_path):
     summary = user.window.sidebar.summary
     user.click_map(51, 13)
     assert summary.title.text() == "Barn Swallow: expected"
     user.search(user.window.top.species, "Emu")
-    assert (
-        summary.title.text() == "Emu: unlikely" and "rank" in summary.detail.text() and "Best" in summary.detail.text()
-    )
+    assert summary.title.text() == "Emu: outside its range"
+    user.search(user.window.top.species, "Bombycilla garrulus")  # a winter visitor
+    assert summary.title.text() == "Bohemian Waxwing: unlikely"
+    assert "rank" in summary.detail.text() and "Best" in summary.detail.text()
     user.search(user.window.top.species, "Dodo")
     user.wait(lambda: summary.title.text() == "Not in this model")
     assert (
@@ -136,8 +140,6 @@ def test_unlikely_not_in_this_model_and_failed_are_told_apart(user, tmp_path):
 
 
 def test_a_named_area(user, starter):
-    from rangescope import Area
-
     user.search(user.window.top.place, "kenya")
     user.wait(lambda: user.session.answer and user.session.occupancy.result is not None)
     kenya = Area.find("Kenya")
@@ -157,4 +159,4 @@ def test_drawing_an_area(user):
     assert user.state.place is None
     user.press(Key.Key_Return)
     user.wait(lambda: user.session.answer)
-    assert user.session.area.result.km2 == pytest.approx(1.14e6, rel=0.08) and "Willie-wagtail" in user.listed()
+    assert user.session.area.result.km2 == pytest.approx(1.14e6, rel=0.08) and "Budgerigar" in user.listed()
