@@ -64,11 +64,14 @@ def _write_text(path: Path, rows: Iterable[Row], *, for_spreadsheets: bool) -> N
 
 
 def _write_rows(file: TextIO, rows: Iterable[Row], delimiter: str, *, for_spreadsheets: bool) -> None:
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    plain = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    # Before Python 3.13, a cell is not quoted for a lone carriage return, which readers take for the row's end.
+    quoting = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for number, row in enumerate(rows):
         if number == 0:
-            writer.writerow(row.keys())
+            plain.writerow(row.keys())
         cells = [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in row.values()]
+        writer = quoting if any(isinstance(cell, str) and "\r" in cell for cell in cells) else plain
         writer.writerow(map(_escaped, cells) if for_spreadsheets else cells)
 
 
@@ -80,7 +83,7 @@ def _escaped(cell: object) -> object:
 def _to_parquet(source: Path, target: Path, types: Mapping[str, str], tags: Mapping[str, str]) -> None:
     import duckdb
 
-    from rangescope.tables.reading import literal_path, quoted
+    from rangescope.tables.sql import literal_path, quoted
 
     def struct(fields: Mapping[str, str]) -> str:
         return "{" + ", ".join(f"{quoted(name)}: {quoted(text)}" for name, text in fields.items()) + "}"

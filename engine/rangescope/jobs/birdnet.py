@@ -16,6 +16,8 @@ from rangescope.weeks import When, choose_weeks
 if TYPE_CHECKING:
     from rangescope.models.model import Model
 
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".gz", ".zip", ".parquet")
+
 
 @dataclass(frozen=True, kw_only=True)
 class PlaceJob(ExportJob):
@@ -71,15 +73,22 @@ class AnnotationJob(PlaceJob):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.suffix in _NOT_TEXT:
+            raise InputError(
+                f"The copy is plain text, and cannot be a {self.suffix}. End its name in .csv or .txt."
+            )
         if self.place and self.sites:
             raise InputError("Give one place or a table of sites, not both.", options=["lat", "lon", "sites"])
 
     def export(self, model: "Model") -> Export:
         from rangescope.birdnet.recordings import Given
-        from rangescope.birdnet.sites import read_recorder_sites
+        from rangescope.birdnet.sites import read_site_table
         from rangescope.exports.birdnet.annotation import AnnotationExport
 
         weeks = None if self.when is None else choose_weeks(self.when)
-        sites = read_recorder_sites(self.sites) if self.sites else ()
-        given = Given(self.place, weeks, sites)
-        return AnnotationExport(model, self.results, self.path, given, self.threshold, self.overwrite)
+        site_table = read_site_table(self.sites) if self.sites else None
+        given = Given(self.place, weeks, site_table.sites if site_table else ())
+        export = AnnotationExport(model, self.results, self.path, given, self.threshold, self.overwrite)
+        if site_table:
+            export.notes += site_table.notes
+        return export

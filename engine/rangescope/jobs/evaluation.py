@@ -115,6 +115,7 @@ class EvaluationJob:
         from rangescope.surveys.comparison import ModelComparison
         from rangescope.surveys.scoring import site_values
         from rangescope.surveys.sites import read_sites
+        from rangescope.surveys.whereabouts import check_observed_places
         from rangescope.training.baselines import predict_baseline
 
         models: dict[str, Model] = {}
@@ -126,6 +127,8 @@ class EvaluationJob:
             source = Inputs(self.inputs, self.ecoregion_level)
         sites = read_sites(self.survey, self.split, source, self.season)
         log(str(sites.observations.report))
+        if not sites.has_own_chips:
+            check_observed_places(first, sites.observations)
         cut = sites.cut if sites.has_own_chips else None
         values = {name: site_values(model, sites.observations, sites.test, cut) for name, model in models.items()}
         for name in self.baselines or ():

@@ -11,6 +11,7 @@ from rangescope.exports.wording import some_of
 from rangescope.files import AnyPath, atomic_write, check_writable
 from rangescope.jobs.base import device_option, inputs_option, overwrite_option
 from rangescope.models.rasters.shapes import IMAGE, RASTERS
+from rangescope.models.registry.catalogue import STARTER
 from rangescope.options import REQUIRED, check_options, option
 from rangescope.training.settings import GeomodelSettings, MitreeSettings
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from rangescope.models.model import Model
+    from rangescope.surveys.observations import Observations
     from rangescope.training.loop import TrainingProgress
     from rangescope.training.teachers import Teacher
 
@@ -47,6 +49,17 @@ def pretrained_resnet(source: str, log: Log) -> "dict[str, Tensor] | None":
 def log_unmatched(names: Sequence[str], log: Log) -> None:
     if names:
         log(f"  {len(names):,} not in the model: {some_of(names)}")
+
+
+def _check_places(files: "Sequence[Observations]") -> None:
+    """The starter knows where birds live, so it can tell a flipped sign before hours are spent on it."""
+    from rangescope.models.opening import open_model
+    from rangescope.surveys.whereabouts import check_observed_places
+
+    if files:
+        starter = open_model(STARTER, "cpu")
+        for observations in files:
+            check_observed_places(starter, observations)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +127,7 @@ class GeomodelJob(TrainingJob):
         self._check_output()
         teachers = self._open_teachers()
         files = [read_observations(path) for path in self.observations or ()]
+        _check_places(files)
         environment = read_environment(list(self.environment or [SHIPPED]))
         training = GeomodelTraining(self.settings, environment, teachers, files, device=self.device)
         for file, observed in zip(files, training.observed, strict=True):
@@ -166,6 +180,7 @@ class MitreeJob(TrainingJob):
                 f"  {len(sites.train):,} sites to train on, {len(sites.validation):,} to validate, "
                 f"{len(sites.test):,} kept back, {sites.not_covered:,} not covered by the inputs"
             )
+        _check_places([sites.observations for sites in surveys if not sites.has_own_chips])
         uses_resnet = settings.image_tokeniser == "resnet" and IMAGE in rasters and IMAGE in surveys[0].shapes
         pretrained = pretrained_resnet(self.resnet_weights, log) if uses_resnet else None
         self._train_and_save(MitreeTraining(settings, surveys, pretrained, self.device), log, on_step)

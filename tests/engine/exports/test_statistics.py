@@ -65,3 +65,11 @@ def test_a_coastal_box_has_the_librarys_figures(starter, tmp_path):
         assert row.mean == pytest.approx(means[starter.species.index(row.common_name)], abs=1e-4)
         assert row.occupied_km2 == pytest.approx(starter.occupied_area(row.common_name, north_sea)[21], rel=1e-4)
     assert swallow.covered_km2 < north_sea.km2 / 3 and gannet.covered_km2 == pytest.approx(north_sea.km2, rel=1e-3)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_name_with_a_carriage_return_stays_in_its_row(starter, tmp_path, suffix):
+    region = Area("North\rSea", shapely.MultiPolygon([shapely.box(2, 54, 3, 55)]))
+    starter.export_statistics(tmp_path / f"a{suffix}", "Barn Swallow", region, weeks=22)
+    table = pd.read_csv(tmp_path / "a.csv") if suffix == ".csv" else pd.read_parquet(tmp_path / "a.parquet")
+    assert table.region.tolist() == ["North\rSea"] and table["mean"].isna().all()

@@ -12,7 +12,14 @@ from rangescope.birdnet.recordings import Circumstances, Given, Locator, Setting
 from rangescope.birdnet.results import NEW_COLUMNS, ResultTable
 from rangescope.errors import InputError
 from rangescope.exports.base import Estimate, Export, Progress, no_progress, part_of
-from rangescope.exports.birdnet.detections import HEADER_ROW, OTHER_ROW, PROGRESS_ROWS, Detections, read_detections
+from rangescope.exports.birdnet.detections import (
+    HEADER_ROW,
+    OTHER_ROW,
+    PROGRESS_ROWS,
+    SILENT_ROW,
+    Detections,
+    read_detections,
+)
 from rangescope.exports.provenance import model_text
 from rangescope.exports.wording import counted, some_of
 from rangescope.files import AnyPath, atomic_write
@@ -20,6 +27,7 @@ from rangescope.layers.catalogue import threshold_for
 from rangescope.layers.points import highest_of_pairs, within_earshot
 from rangescope.models.model import Model
 from rangescope.species import Match
+from rangescope.surveys.whereabouts import check_places, places_notes
 
 _BYTES_A_SECOND = 2.5e7
 _GROWTH = 1.2  # the copy's size over the table's
@@ -74,6 +82,11 @@ class AnnotationExport(Export):
         uses = np.bincount(setting_numbers, minlength=len(settings)).tolist()
         self._note_sources("Places", (setting.place_source for setting in settings), uses)
         self._note_sources("Dates", (setting.time_source for setting in settings), uses)
+        if not self._given.sites:  # a table of sites has its own notes
+            self.notes += places_notes([("A recorder", *setting.place) for setting in settings])
+        if silent := found.name_of_row.count(SILENT_ROW):
+            self.notes.append(f"Left blank, since nothing was detected: {counted(silent, 'row')}.")
+        self.notes += self._table.notes
         if unknown := {str(species[name]) for name in np.unique(names[statuses == Status.NOT_IN_MODEL])}:
             self.notes.append(f"Not in the model: {some_of(sorted(unknown))}.")
         self.notes.append(f"By {model_text(info)}. {info.card.short_credit}.")
@@ -81,7 +94,7 @@ class AnnotationExport(Export):
     def _settings(self, found: Detections) -> list[Setting]:
         """The place and weeks of each of the distinct circumstances."""
         distinct = [Circumstances(*(cell.strip() for cell in cells)) for cells in found.circumstances]
-        locator = Locator(self._table.path.name, (one.date for one in distinct), self._given)
+        locator = Locator(self._table.path.absolute(), (one.date for one in distinct), self._given)
         settings = []
         for circumstances, line in zip(distinct, found.first_lines, strict=True):
             try:
@@ -111,6 +124,16 @@ class AnnotationExport(Export):
         keys = visit_of_setting[setting_numbers] * len(matches) + names
         pairs, pair_of_detection = np.unique(keys, return_inverse=True)
         pair_visits, pair_names = np.divmod(pairs, max(len(matches), 1))
+        first_species = np.array([match.rows[0] if match.rows else -1 for match in matches], dtype=np.int64)
+        check_places(
+            self._model,
+            lat[pair_visits],
+            lon[pair_visits],
+            first_species[pair_names],
+            self._table.path.name,
+            self._threshold,
+            each_place=True,
+        )
 
         # A class that was split has several species, and takes the highest of their values.
         asking_pairs, species = _species_of(pair_names, matches)
@@ -146,6 +169,7 @@ class AnnotationExport(Export):
 
     def _copy(self, found: Detections, new_cells: Iterator[str], progress: Progress) -> None:
         table = self._table
+        unscored = {HEADER_ROW: table.separator.join(NEW_COLUMNS), SILENT_ROW: table.separator}
         with atomic_write(self.paths[0], overwrite=self.overwrite) as draft, table.open(draft, "w") as out:
             out.write(table.title())
             # Rows that a running recorder has added since the first reading are left for the next run.
@@ -157,7 +181,7 @@ class AnnotationExport(Export):
                     continue
                 body = text.rstrip("\r\n")
                 padding = table.separator * (found.width - len(cells) + 1)
-                added = table.separator.join(NEW_COLUMNS) if name == HEADER_ROW else next(new_cells)
+                added = next(new_cells) if name >= 0 else unscored[name]
                 out.write(f"{body}{padding}{added}{text[len(body) :]}")
 
     def _note_sources(self, subject: str, sources: Iterable[str], uses: list[int]) -> None:

@@ -10,14 +10,15 @@ from operator import itemgetter
 
 from rangescope.birdnet.classifier import completed
 from rangescope.birdnet.results import CIRCUMSTANCES, NAMES, ResultTable
-from rangescope.errors import InputError
 from rangescope.exports.base import Progress
 from rangescope.species import Species, parse_label
 
 # In place of a name's number, for rows that are no detection.
 HEADER_ROW = -1
 OTHER_ROW = -2
+SILENT_ROW = -3  # BirdNET's row for a recording in which it detected nothing
 PROGRESS_ROWS = 20_000
+_NO_CALL = "nocall"
 _AUDACITY_FREQUENCIES = "\\"  # starts the line that Audacity writes under a label
 
 Cells = tuple[str, ...]
@@ -54,7 +55,7 @@ def read_detections(table: ResultTable, progress: Progress, limit: int | None = 
                 break
         if len(cells) != len(table.keys):
             found.width = max(found.width, len(cells))
-            _pad(table, cells, line)
+            cells += [""] * (len(table.keys) - len(cells))
         cells.append("")  # what a missing column reads
         names = name_cells(cells)
         if count == 0 and table.has_header:
@@ -65,6 +66,9 @@ def read_detections(table: ResultTable, progress: Progress, limit: int | None = 
         if not "".join(names).strip() or cells[0] == _AUDACITY_FREQUENCIES:
             found.name_of_row.append(OTHER_ROW)
             continue
+        if _NO_CALL in names:
+            found.name_of_row.append(SILENT_ROW)
+            continue
         if confidence is not None and "," in cells[confidence]:
             found.decimal_mark = ","
         found.name_of_row.append(found.names.setdefault(names, len(found.names)))
@@ -73,16 +77,6 @@ def read_detections(table: ResultTable, progress: Progress, limit: int | None = 
         if number == len(found.first_lines):
             found.first_lines.append(line)
     return found
-
-
-def _pad(table: ResultTable, cells: list[str], line: int) -> None:
-    """Fill out a short row, and refuse a long one."""
-    if table.has_header and "".join(cells[len(table.keys) :]).strip():
-        raise InputError(
-            f"{table.path.name}, line {line} has more cells than the header. "
-            "Put quotation marks around any cell that holds the separator."
-        )
-    cells += [""] * (len(table.keys) - len(cells))
 
 
 def _getter(table: ResultTable, columns: dict[str, tuple[str, ...]]) -> Callable[[list[str]], Cells]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rangescope.birdnet.sites import Site, read_recorder_sites
+from rangescope.birdnet.sites import Site, read_site_table
 from rangescope.errors import InputError, OutputError
 from rangescope.exports.base import Estimate, Export, Progress
 from rangescope.exports.birdnet.lists import EMPTY_MEANS_ALL, ClassFilter, ListRules
@@ -32,7 +32,9 @@ class SiteListsExport(Export):
         super().__init__([Path(folder).absolute()], overwrite, folder=True)
         _check_replaceable(self.paths[0])
         self._model = model
-        self._sites = read_recorder_sites(table)
+        site_table = read_site_table(table)
+        self._sites = site_table.sites
+        self.notes += site_table.notes
         self._filter = ClassFilter(model.info, rules, threshold)
         self._without_list: list[str] = []  # the names of sites, filled as the lists are written
         if whole_year := sum(len(site.weeks) == WEEKS for site in self._sites):

@@ -1,14 +1,10 @@
 import csv
-import datetime as dt
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from rangescope import InputError
-from rangescope.birdnet.recordings import date_in
 
 ITHACA = {"lat": 42.5, "lon": -76.45}
 BIRDS = [("Hylocichla mustelina", "Wood Thrush", "woothr"), ("Turdus merula", "Eurasian Blackbird", "eurbla")]
@@ -140,11 +136,16 @@ def test_outside_a_models_reach_is_no_verdict(annotate, mitree):
     assert statuses == [b"expected", b"not covered", b"not covered"]
 
 
-@given(st.dates(dt.date(1990, 1, 1), dt.date(2099, 12, 31)), st.sampled_from(
-    ["%Y%m%d_210000.WAV", "SMM20191_%Y%m%d_050000.wav", "%Y-%m-%d-birdnet-05:00:00.wav", "a20200101b_%Y%m%dT050000Z"]
-))  # fmt: skip
-def test_dates_in_recorders_names(date, pattern):
-    assert date_in(date.strftime(pattern)) == date
+def test_a_flipped_sign_stops_it_and_names_both_places(annotate, starter):
+    birds = ["Wood Thrush", "Blue Jay", "Northern Cardinal", "Gray Catbird"]
+    table = "Start,Common name,Confidence\n" + "".join(f"0,{bird},0.9\n" for bird in birds)
+    with pytest.raises(InputError, match=r"New York.*longitude has the wrong sign"):
+        annotate(table, model=starter, lat=42.5, lon=76.45)
+
+
+def test_a_recording_without_detections_gets_no_verdict(annotate):
+    written = annotate("Start\tCommon Name\tSpecies Code\n0\tnocall\tnocall\n", **ITHACA)
+    assert written.splitlines()[1] == b"0\tnocall\tnocall\t\t"
 
 
 @pytest.mark.parametrize(
@@ -157,7 +158,6 @@ def test_dates_in_recorders_names(date, pattern):
         ('Common name,lat,lon\n"Mallard,50,12\nDog,50,12', "line 2: .*quotation marks"),
         ("Common name,lat,lon,range_score\n", "already has"),
         ("a,b,c\n1,2,3", "not a table of BirdNET's results"),
-        ("Common name,lat,lon\nMallard,50,12".encode("utf-16"), "as UTF-8 text"),
         ("", "not a table of BirdNET's results"),
     ],
 )

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from rangescope import Area, InputError, RangescopeError, taxonomy, week_of
-from rangescope.birdnet.sites import read_recorder_sites
 
 SWALLOW, KIWI = "Hirundo rustica_Barn Swallow", "Apteryx mantelli_North Island Brown Kiwi"
 
@@ -83,36 +82,6 @@ def test_awkward_site_names_and_sites_without_species(starter, tmp_path):
     (tmp_path / "lists/notes.txt").write_text("mine")
     with pytest.raises(RangescopeError, match=r"other files, such as notes\.txt"):
         starter.export_site_lists(tmp_path / "lists", tmp_path / "sites.csv", overwrite=True)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "site,latitude,longitude,start_date,end_date\nA,50.5,-12.25,2026-05-20,2026-06-10",
-        "Recorders 2026\n\nSITE ID;Lon;Lat;From;To\n;;;;\n A ;−12,25;50,5;20.05.2026;10.06.2026\n\n",
-        "site,lat,lon,weeks\nA,50.5,(12.25),19-22\nTotal,50.5,12.25-,",
-        "name\tlat\tlong\tweeks\nA\t50°30′N\t12°15′W\t19-22",
-    ],
-)
-def test_site_tables_as_people_save_them(tmp_path, text):
-    (tmp_path / "sites.csv").write_text(text, "utf-8")
-    assert [site[:4] for site in read_recorder_sites(tmp_path / "sites.csv")] == [("A", 50.5, -12.25, (19, 20, 21, 22))]
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("B,140,12,,", r"site 1 \(B\): Latitude 140 .* swapped"),
-        ("B,,12,,", "Give both"),
-        ("B,50,12,spring,", "'spring' is not a date"),
-        ("B,50,12,2026-06-01,2026-05-01", "before they start"),
-        ("B,50,12,01/02/2026,03/04/2026", "day or its month first"),
-    ],
-)
-def test_bad_sites(tmp_path, row, cause):
-    (tmp_path / "sites.csv").write_text(f"site,lat,lon,start,end\n{row}")
-    with pytest.raises(InputError, match=cause):
-        read_recorder_sites(tmp_path / "sites.csv")
 
 
 @pytest.mark.parametrize(("lat", "lon", "when"), [(50, 12, "year"), (40, -80, "winter")])

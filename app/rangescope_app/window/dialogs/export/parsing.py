@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from rangescope.errors import InputError
-from rangescope.geo.coordinates import number_in, parse_coordinates
+from rangescope.geo.coordinates import parse_coordinates
+from rangescope.tables.numbers import number_in
 from rangescope_app.window.dialogs.export.fields import Values
 
 
