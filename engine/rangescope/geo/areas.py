@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,79 +10,145 @@ from typing import Any, Self
 
 import numpy as np
 import shapely
-import shapely.affinity
 from numpy.typing import ArrayLike
 
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
-from rangescope.geo.packed import Runs, load_runs
-from rangescope.geo.places import Place, find_places, gazetteer
+from rangescope.geo.gazetteer import Place
+from rangescope.geo.packed import Runs
+from rangescope.geo.polygons import (
+    is_two_way_box,
+    joined_the_short_way,
+    on_the_globe,
+    polygon_parts,
+    valid_multipolygon,
+    within_world,
+)
+from rangescope.geo.regions import find_region, region_notes, region_outline
 from rangescope.geo.sphere import DEGREES, Bounds, checked_coordinates
-from rangescope.geo.vector_files import SUFFIXES, PolygonLayer, polygon_parts, read_polygons
-from rangescope.text import fold
-from rangescope_resources import FOLDER
+from rangescope.geo.vector_files import SUFFIXES, PolygonLayer, read_polygons
 
-_WORLD = shapely.box(-180, -90, 180, 90)
+__all__ = ["Area", "within_world"]
+
+_WELL_KNOWN_TEXT = re.compile(r"(?i)\s*(multi)?polygon\s*(z\s*)?\(")
+_MOST_DRAWN_VERTICES = 20_000
+_QUARTERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
 @dataclass(frozen=True)
 class Area:
+    """A part of the world, such as a country, a reserve or a drawn polygon. `Area.find` makes one from a name or file.
+
+    Attributes:
+        name: What to call it in lists and files.
+        geometry: A valid shapely MultiPolygon in degrees, longitude first, and split at 180 degrees.
+        notes: Sentences on how its name or file was understood, such as the territories that a country leaves out.
+        is_land: Whether it is known to hold no sea, as a country or state does.
+    """
+
     name: str
-    geometry: Any  # a shapely MultiPolygon, longitude first
+    geometry: Any
+    notes: tuple[str, ...] = ()
+    is_land: bool = False
 
     @classmethod
     def find(cls, name_or_path: AnyPath) -> Self:
-        """A file of polygons, or a country or state by name, such as "Kenya" or "Georgia, United States".
+        """Find an area by its name, its file or its corners.
 
-        Or a polygon in degrees as well-known text: "POLYGON ((lon lat, ...))".
+        A country means its main territory and near islands. Distant territories, such as French Guiana or Hawaii,
+        go by their own names.
+
+        Args:
+            name_or_path: A country or state, such as `"Kenya"` or `"Georgia, United States"`; a file that
+                `from_file` opens; or well-known text in degrees, such as `"POLYGON ((lon lat, lon lat, ...))"`.
+                To cross 180 degrees, let the longitudes run on past it: from 177 to 182.
+
+        Returns:
+            The area. Its `notes` say what was assumed.
+
+        Raises:
+            InputError: If the name is unknown or could mean several regions, or the file or text cannot be read.
         """
-        path, name = Path(name_or_path), str(name_or_path)
-        if re.match(r"(?i)\s*(multi)?polygon\s*\(", name):
-            return cls._from_text(name)
-        if _is_file(path):
-            return cls.from_file(path)
-        places = gazetteer()
-        in_full = [places[row] for row in range(places.regions) if fold(str(places[row])) == fold(name)]
-        found = in_full or find_places(name, regions_only=True, exact=True)
-        if len(found) == 1:
-            return cls.from_region(found[0])
-        near = "; ".join(map(str, found or find_places(name, 3, regions_only=True)))
-        cause = "can mean several regions" if found else "is not a file, a country or a state"
-        raise InputError(f"{name!r} {cause}." + (f" Did you mean one of: {near}?" if near else " Check its spelling."))
-
-    @classmethod
-    def from_region(cls, place: Place) -> Self:
-        return cls(str(place), _polygonal(_region_polygons()[place.region]))
+        text = os.fspath(name_or_path)
+        if _WELL_KNOWN_TEXT.match(text):
+            return cls._from_text(text)
+        if _is_file(Path(text)):
+            return cls.from_file(text)
+        return cls._from_region(find_region(text))
 
     @classmethod
     def from_ring(cls, name: str, lat: ArrayLike, lon: ArrayLike) -> Self:
-        """Corners joined the short way round the world."""
+        """Make an area from its corners, each joined to the next the short way round the world.
+
+        Args:
+            name: What to call it.
+            lat: The latitude of each corner, in order. The first need not be repeated.
+            lon: The longitude of each corner.
+
+        Returns:
+            The area that they surround.
+
+        Raises:
+            InputError: If there are fewer than three corners, one is off the globe, or they enclose nothing.
+        """
         lats, lons = checked_coordinates(lat, lon)
-        if lats.size < 3:
-            raise InputError("An area needs at least three corners.")
-        return cls._from_polygons(name, [shapely.Polygon(np.column_stack([lons, lats]))])
+        if lats.ndim != 1 or lats.shape != lons.shape or lats.size < 3:
+            raise InputError("An area needs at least three corners, each with a latitude and a longitude.")
+        corners = np.column_stack([lons, lats])
+        return cls._checked(name, joined_the_short_way(np.vstack([corners, corners[:1]])))
 
     @classmethod
     def from_file(cls, path: AnyPath) -> Self:
-        """Every polygon in every layer, in any coordinate system, as one area."""
-        polygons = [polygon for layer in read_polygons(Path(path)) for polygon in layer.polygons]
-        return cls._from_polygons(Path(path).name, polygons)
+        """Read every polygon in every layer of a file, as one area.
+
+        Args:
+            path: GeoJSON, a shapefile (zipped or not), a GeoPackage, KML or KMZ, in any coordinate system; or GPX,
+                whose tracks and routes count if they make loops. It may have up to 5 million vertices.
+
+        Returns:
+            The area, named after the file.
+
+        Raises:
+            InputError: If the file is missing, too large, not of the format that its name says, or has no polygon.
+        """
+        layers = read_polygons(Path(path))
+        polygons = [polygon for layer in layers for polygon in layer.polygons]
+        notes = [note for layer in layers for note in layer.notes]
+        return cls._from_polygons(Path(path).name, polygons, notes)
 
     @classmethod
     def each_in(cls, name_or_path: AnyPath, name_column: str | None = None) -> list[Self]:
-        """An area for each feature of a file, named by one of its fields. A country or state by name is one area."""
-        path, areas = Path(name_or_path), list[Self]()
-        if not _is_file(path):
+        """Read each feature of a file as an area of its own.
+
+        Args:
+            name_or_path: A file that `from_file` opens. Anything else that `find` takes is one area.
+            name_column: The field that names the features. By default it is the likeliest one.
+
+        Returns:
+            The areas, in the file's order. The first has the notes on the whole file.
+
+        Raises:
+            InputError: As `find` does, or if the file has no such field.
+        """
+        path = Path(name_or_path)
+        if _WELL_KNOWN_TEXT.match(os.fspath(name_or_path)) or not _is_file(path):
             return [cls.find(name_or_path)]
-        for layer in read_polygons(path):
-            labels, (features, starts) = _labels(layer, name_column, path), np.unique(layer.features, return_index=True)
-            for feature, polygons in zip(features, np.split(layer.polygons, starts[1:]), strict=False):
-                label = None if labels is None else labels[feature]
-                areas.append(
-                    cls._from_polygons(f"Feature {feature + 1}" if label in (None, "") else str(label), polygons)
-                )
-        return areas or [cls._from_polygons(path.name, [])]
+        layers = read_polygons(path)
+        notes = [note for layer in layers for note in layer.notes]
+        areas: list[Self] = []
+        for layer in layers:
+            for name, polygons in _named_features(layer, name_column, path):
+                areas.append(cls._from_polygons(name, polygons, () if areas else notes))
+        if not areas:
+            raise _encloses_nothing(path.name)
+        return areas
+
+    @classmethod
+    def _from_region(cls, place: Place) -> Self:
+        assert place.region is not None
+        geometry = valid_multipolygon(region_outline(place.region))
+        return cls(str(place), geometry, region_notes(place.region), is_land=True)
 
     @classmethod
     def _from_text(cls, text: str) -> Self:
@@ -91,106 +158,132 @@ class Area:
             shape = None
         if shape is None:
             raise InputError("Cannot read that polygon. Write it as POLYGON ((lon lat, lon lat, ...)).")
-        checked_coordinates(*shapely.get_coordinates(shape).T[::-1])
+        lon, lat = shapely.get_coordinates(shape).T
+        # A longitude may run on past 180 degrees, by up to half a turn.
+        checked_coordinates(lat, np.where(np.abs(lon) <= 360, lon.clip(-180, 180), lon))
         return cls._from_polygons("Drawn area", polygon_parts(shape)[0])
 
     @classmethod
-    def _from_polygons(cls, name: str, polygons: Any) -> Self:
-        geometry = _polygonal(shapely.union_all([_on_the_globe(polygon) for polygon in polygons]))
-        if geometry.is_empty:
-            raise InputError(f"{name} encloses no area. It needs a polygon, not only points or lines.")
-        return cls(name, geometry)
+    def _from_polygons(cls, name: str, polygons: Sequence[Any], notes: Iterable[str] = ()) -> Self:
+        parts = [on_the_globe(polygon) for polygon in polygons]
+        readings = [
+            _box_reading(polygon, part)
+            for polygon, part in zip(polygons, parts, strict=True)
+            if is_two_way_box(polygon)
+        ]
+        return cls._checked(name, shapely.union_all(parts), [*notes, *readings])
+
+    @classmethod
+    def _checked(cls, name: str, geometry: Any, notes: Iterable[str] = ()) -> Self:
+        valid = valid_multipolygon(geometry)
+        if valid.is_empty:
+            raise _encloses_nothing(name)
+        return cls(name, valid, tuple(dict.fromkeys(notes)))
 
     @cached_property
     def km2(self) -> float:
-        """On the WGS 84 ellipsoid."""
+        """Its size in square kilometres, on the WGS 84 ellipsoid."""
         dense = shapely.segmentize(self.geometry, 0.1)
         return float(shapely.transform(dense, _to_equal_area(), interleaved=False).area / 1e6)
 
     @property
     def bounds(self) -> Bounds:
-        """West, south, east, north of the narrowest box. West is beyond east if it crosses 180 degrees."""
+        """West, south, east and north of the narrowest box around it. West exceeds east if it crosses 180 degrees."""
         boxes = shapely.bounds(shapely.get_parts(self.geometry))
-        boxes = boxes[np.argsort(boxes[:, 0])]
-        reached = np.maximum.accumulate(boxes[:, 2])
-        gaps = np.append(boxes[1:, 0], boxes[0, 0] + 360) - reached
+        wests, souths, easts, norths = boxes[np.argsort(boxes[:, 0])].T
+        reached = np.maximum.accumulate(easts)
+        gaps = np.append(wests[1:], wests[0] + 360) - reached
+        # The box is the world less its widest gap. Of equal gaps the last is taken, which is the one at 180 degrees.
         widest = len(gaps) - 1 - int(gaps[::-1].argmax())
-        west, east = boxes[(widest + 1) % len(boxes), 0], reached[widest]
-        return float(west), float(boxes[:, 1].min()), float(east), float(boxes[:, 3].max())
+        west = wests[(widest + 1) % len(wests)]
+        return float(west), float(souths.min()), float(reached[widest]), float(norths.max())
 
     def outline(self) -> Runs:
-        """For drawing."""
+        """Give its rings for drawing.
+
+        Returns:
+            Longitudes and latitudes, simplified if there are very many, with no step longer than a degree.
+        """
         light = self.geometry
-        if shapely.get_num_coordinates(light) > 20_000:
-            light = shapely.simplify(light, light.length / 40_000)
-        rings = shapely.get_rings(shapely.get_parts(shapely.segmentize(light, 1)))
-        return Runs(shapely.get_coordinates(rings), np.append(0, np.cumsum(shapely.get_num_coordinates(rings))))
+        if shapely.get_num_coordinates(light) > _MOST_DRAWN_VERTICES:
+            light = shapely.simplify(light, light.length / (2 * _MOST_DRAWN_VERTICES))
+        return Runs.from_lines(shapely.get_rings(shapely.get_parts(shapely.segmentize(light, 1))))
 
     def cells(self, count: float, finest: float = 1e-4) -> tuple[Floats, Floats, Floats]:
-        """The latitude and longitude of a point in each of its parts, and their square kilometres.
+        """Cut it into parts along a grid that is halved until it is fine enough.
 
-        It is cut finer until there are about `count` parts, or their side is at most `finest` degrees.
+        Args:
+            count: About how many parts to make.
+            finest: The halving also stops once a square's side is at most this many degrees.
+
+        Returns:
+            The latitude and the longitude of a point within each part, and the parts' square kilometres.
         """
-        west, south, east, north = self.geometry.bounds
-        side = max(east - west, north - south)
-        pieces, corners = np.array([self.geometry]), np.array([[west, south]])
-        while len(pieces) < count / 2 and side > finest:
-            side /= 2
-            corners = (corners[:, None] + side * np.array([[0, 0], [0, 1], [1, 0], [1, 1]])).reshape(-1, 2)
-            pieces = shapely.intersection(np.repeat(pieces, 4), shapely.box(*corners.T, *(corners + side).T))
-            kept = shapely.area(pieces) > 0
-            pieces, corners = pieces[kept], corners[kept]
+        pieces = self._pieces(count, finest)
         lon, lat = shapely.get_coordinates(shapely.point_on_surface(pieces)).T
         weights = shapely.area(pieces) * np.cos(np.radians(lat))
         return lat, lon, weights * (self.km2 / weights.sum())
 
-
-def within_world(geometry: Any) -> Any:
-    """Polygons whose longitudes run on past 180 degrees, split there, as one valid MultiPolygon."""
-    west, south, east, north = _polygonal(geometry).bounds
-    if not (west < -180 or east > 180 or south < -90 or north > 90):
-        return _polygonal(geometry)
-    turns = [_polygonal(shapely.affinity.translate(geometry, shift)) for shift in (-360, 0, 360)]
-    return _polygonal(shapely.union_all(shapely.intersection(turns, _WORLD)))
+    def _pieces(self, count: float, finest: float) -> Any:
+        west, south, east, north = self.geometry.bounds
+        side = max(east - west, north - south)
+        pieces = np.array([self.geometry])
+        corners = np.array([[west, south]])
+        while len(pieces) < count / 2 and side > finest:
+            side /= 2
+            corners = (corners[:, None] + side * _QUARTERS).reshape(-1, 2)
+            pieces = shapely.intersection(np.repeat(pieces, 4), shapely.box(*corners.T, *(corners + side).T))
+            has_area = shapely.area(pieces) > 0
+            pieces = pieces[has_area]
+            corners = corners[has_area]
+        return pieces
 
 
 def _is_file(path: Path) -> bool:
+    """Whether a file is meant, even if it is missing."""
     return path.suffix.lower() in SUFFIXES or os.path.isfile(path)  # noqa: PTH113 - pathlib raises on a long name
 
 
-def _polygonal(geometry: Any) -> Any:
-    valid = geometry if geometry.is_valid else shapely.make_valid(geometry, method="structure")
-    return shapely.MultiPolygon(list(polygon_parts(valid)[0]))
+def _encloses_nothing(name: str) -> InputError:
+    return InputError(f"{name} encloses no area. It needs a polygon or a GPX loop, not only points or open lines.")
 
 
-def _on_the_globe(polygon: Any) -> Any:
-    if polygon.bounds[0] >= -180 and polygon.bounds[2] <= min(180, polygon.bounds[0] + 180):
-        return _polygonal(polygon)
-    shell, *holes = (_enclosed(shapely.get_coordinates(ring)) for ring in shapely.get_rings(polygon))
-    return shapely.difference(shell, shapely.union_all(holes)) if holes else shell
+def _box_reading(written: Any, read: Any) -> str:
+    """Say which way round the world a box was taken, and how to get the other."""
+    west, _, east, _ = written.bounds
+    if read.area > written.area / 2:
+        return (
+            f"The box from longitude {west:g} to {east:g} was read as {east - west:g} degrees wide. "
+            f"For the narrow one across 180 degrees, write {east:g} to {west + 360:g}."
+        )
+    return (
+        f"The box from longitude {east:g} to {west:g} was read as crossing 180 degrees. "
+        "For the wide one, add corners at longitude 0."
+    )
 
 
-def _enclosed(ring: Floats) -> Any:
-    """What a ring surrounds. An edge that spans over half the world is taken to cross 180 degrees instead."""
-    lon, lat = ring.T
-    jumps = np.abs(np.diff(lon))
-    # A band around the world, or Antarctica as atlases draw it, really has edges from -180 to 180.
-    if not (np.all((jumps <= 180) | (jumps == 360)) and shapely.Polygon(ring).is_valid):
-        lon = np.unwrap(lon, period=360)
-        if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
-            pole = np.copysign(90, lat.mean())
-            lon, lat = np.append(lon, [lon[-1], lon[0]]), np.append(lat, [pole, pole])
-    return within_world(shapely.Polygon(np.column_stack([lon, lat])))
+def _named_features(layer: PolygonLayer, name_column: str | None, path: Path) -> Iterable[tuple[str, Any]]:
+    """Each feature's name and polygons."""
+    if not len(layer.polygons):
+        return
+    labels = _labels(layer, name_column, path)
+    features, starts = np.unique(layer.features, return_index=True)
+    for feature, polygons in zip(features, np.split(layer.polygons, starts[1:]), strict=True):
+        label = None if labels is None else labels[feature]
+        yield f"Feature {feature + 1}" if label in (None, "") else str(label), polygons
 
 
 def _labels(layer: PolygonLayer, column: str | None, path: Path) -> Any:
-    """By default the likeliest field; None if there is none."""
+    """The values of a field, which is by default the likeliest to hold names. None if there is no such field."""
     fields = {name.casefold(): values for name, values in layer.fields.items()}
-    if column and column.casefold() not in fields:
-        raise InputError(f"{path.name} has no field {column}. It has: {', '.join(layer.fields) or 'none'}.")
+    if column:
+        if column.casefold() not in fields:
+            message = f"{path.name} has no field {column}. It has: {', '.join(layer.fields) or 'none'}."
+            raise InputError(message, options=["name_column"])
+        return fields[column.casefold()]
     texts = [name for name, values in fields.items() if values.dtype == object]
-    choices = [column.casefold()] if column else ["name", *(name for name in texts if "name" in name), *texts, "id"]
-    return next((fields[name] for name in choices if name in fields), None)
+    likeliest_first = ["name", *(name for name in texts if "name" in name), *texts, "id"]
+    return next((fields[name] for name in likeliest_first if name in fields), None)
 
 
 @cache
@@ -198,11 +291,3 @@ def _to_equal_area() -> Any:
     from pyproj import Transformer
 
     return Transformer.from_crs(DEGREES, "EPSG:6933", always_xy=True).transform
-
-
-@cache
-def _region_polygons() -> Any:
-    rings = load_runs("regions.npz", "rings")
-    with np.load(FOLDER / "regions.npz") as arrays:
-        offsets = rings.starts, arrays["polygon_starts"], arrays["region_starts"]
-    return shapely.from_ragged_array(shapely.GeometryType.MULTIPOLYGON, rings.points, offsets)

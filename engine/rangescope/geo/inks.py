@@ -1,16 +1,20 @@
 """The colours of the basemap, which the window and exported figures share."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from rangescope.geo.basemap import Outline
+if TYPE_CHECKING:  # every command imports this module, and few need the basemap
+    from rangescope.geo.basemap import Outline
 
 ThemeName = Literal["light", "dark"]
-_STATES_FROM_ZOOM, _RIVERS_FROM_ZOOM = 71, 76
+
+_STATES_FROM_ZOOM = 71
+_RIVERS_FROM_ZOOM = 76
+_STRONG_WATER_FROM_ZOOM = 93
 
 
 class Stroke(NamedTuple):
-    outline: Outline
+    outline: "Outline"
     colour: str
     opacity: float
 
@@ -23,20 +27,44 @@ class Ink:
     sea: str
     land: str
     coast: str
+    # Middle tones, so that they show on both ends of a colour map.
     border: str
+    river: str
 
     def strokes(self, zoom: int) -> list[Stroke]:
         """The lines over the data, from the bottom up."""
-        return [
-            *[Stroke("rivers", self.coast, 0.35)] * (zoom >= _RIVERS_FROM_ZOOM),
-            *[Stroke("states", self.border, 0.16)] * (zoom >= _STATES_FROM_ZOOM),
-            Stroke("lakes", self.coast, 0.5),
-            Stroke("borders", self.border, 0.27 if zoom < _STATES_FROM_ZOOM else 0.5),
-            Stroke("coast", self.coast, 0.75),
-        ]
+        is_close = zoom >= _STRONG_WATER_FROM_ZOOM
+        has_states = zoom >= _STATES_FROM_ZOOM
+        strokes = []
+        if zoom >= _RIVERS_FROM_ZOOM:
+            strokes.append(Stroke("rivers", self.river, 0.9 if is_close else 0.55))
+        if has_states:
+            strokes.append(Stroke("states", self.border, 0.3))
+        strokes.append(Stroke("lakes", self.river if is_close else self.coast, 0.7 if is_close else 0.5))
+        strokes.append(Stroke("borders", self.border, 0.85 if has_states else 0.45))
+        strokes.append(Stroke("coast", self.coast, 0.75))
+        return strokes
 
 
 INKS = {
-    "light": Ink("#1d232a", "#667079", "#fafbfc", sea="#e1e9ef", land="#fcfbf8", coast="#8494a1", border="#4a4650"),
-    "dark": Ink("#e8ebee", "#98a3ae", "#0d1014", sea="#131b25", land="#2a3038", coast="#62717f", border="#d5dbe2"),
+    "light": Ink(
+        text="#1d232a",
+        muted="#667079",
+        space="#fafbfc",
+        sea="#e1e9ef",
+        land="#fcfbf8",
+        coast="#8494a1",
+        border="#857d8c",
+        river="#5fa3d6",
+    ),
+    "dark": Ink(
+        text="#e8ebee",
+        muted="#98a3ae",
+        space="#0d1014",
+        sea="#131b25",
+        land="#2a3038",
+        coast="#62717f",
+        border="#a3a9b3",
+        river="#4a8bc2",
+    ),
 }

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from rangescope.arrays import Floats, Integers
 from rangescope_resources import FOLDER
 
-_UNITS_PER_DEGREE = 1000
+UNITS_PER_DEGREE = 1000
 
 
 @dataclass(frozen=True)
@@ -19,23 +19,53 @@ class Runs:
     points: Floats  # [n, 2]: longitude, latitude
     starts: Integers
 
+    @classmethod
+    def from_lines(cls, lines: Any) -> Self:
+        """From an array of shapely lines or rings."""
+        import shapely
+
+        return cls(shapely.get_coordinates(lines), _starts(shapely.get_num_coordinates(lines)))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def lengths(self) -> Integers:
+        return np.diff(self.starts)
+
     @cached_property
     def bounds(self) -> Floats:
         """[runs, 4]: west, south, east, north."""
         first = self.starts[:-1]
         return np.hstack([np.minimum.reduceat(self.points, first), np.maximum.reduceat(self.points, first)])
 
+    def take(self, numbers: Integers) -> "Runs":
+        """The runs with these numbers, which may repeat."""
+        lengths = self.lengths[numbers]
+        starts = _starts(lengths)
+        positions = np.arange(starts[-1]) + np.repeat(self.starts[numbers] - starts[:-1], lengths)
+        return Runs(self.points.take(positions, axis=0), starts)
+
     def packed(self, name: str) -> dict[str, Any]:
-        units: Integers = np.round(self.points * _UNITS_PER_DEGREE).astype(np.int64)
+        """The arrays from which `load_runs` reads them back."""
+        units: Integers = np.round(self.points * UNITS_PER_DEGREE).astype(np.int64)
         steps: Integers = np.diff(units, axis=0, prepend=0)
         # With signs folded into the lowest bit and like bytes kept together, the upper bytes are nearly all zero.
         folded = ((steps << 1) ^ (steps >> 31)).astype("<u4")
-        return {f"{name}.steps": folded.view(np.uint8).T.copy(), f"{name}.lengths": np.diff(self.starts).astype("<i4")}
+        return {
+            f"{name}.steps": folded.view(np.uint8).T.copy(),
+            f"{name}.lengths": self.lengths.astype("<i4"),
+        }
 
 
 @cache
 def load_runs(file: str, name: str) -> Runs:
     with np.load(FOLDER / file) as arrays:
-        folded, lengths = arrays[f"{name}.steps"].T.copy().view("<i4"), arrays[f"{name}.lengths"]
-    points = np.cumsum((folded >> 1) ^ -(folded & 1), axis=0) / _UNITS_PER_DEGREE
-    return Runs(points, np.concatenate([[0], np.cumsum(lengths)]))
+        folded = np.stack(arrays[f"{name}.steps"], axis=1).view("<i4")
+        lengths = arrays[f"{name}.lengths"]
+    steps = (folded >> 1) ^ -(folded & 1)
+    return Runs(np.cumsum(steps, axis=0, dtype=np.int32) / UNITS_PER_DEGREE, _starts(lengths))
+
+
+def _starts(lengths: Integers) -> Integers:
+    return np.append(0, np.cumsum(lengths))

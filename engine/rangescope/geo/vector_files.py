@@ -1,5 +1,6 @@
 """Users' files of polygons, read into degrees."""
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,73 +10,109 @@ import shapely
 
 from rangescope.arrays import Integers
 from rangescope.errors import InputError
+from rangescope.geo.polygons import polygon_parts
 from rangescope.geo.sphere import DEGREES
+from rangescope.geo.vector_copies import SUFFIXES, Source, checked_copies, holds_shapefile
 
-SUFFIXES = (".geojson", ".json", ".shp", ".gpkg", ".kml", ".kmz")
+__all__ = ["MAX_VERTICES", "SUFFIXES", "PolygonLayer", "is_area_file", "read_polygons"]
+
 MAX_VERTICES = 5_000_000
-_MAX_FILE_BYTES = 1_000_000_000
+_GPX_LAYERS = ("tracks", "routes")
+# A track surrounds an area if its ends are nearer to each other than this share of its length.
+_LOOP_GAP = 0.35
+_POINTS_A_PROJECTED_RING = 400
 
 
 class PolygonLayer(NamedTuple):
-    polygons: Any
+    polygons: Any  # an array of shapely polygons, in degrees
     features: Integers  # the row of each polygon's feature, never falling
-    fields: dict[str, Any]
+    fields: dict[str, Any]  # for each field, an array with a value for each feature
+    notes: tuple[str, ...] = ()  # what was assumed, or left out
 
 
-def polygon_parts(geometries: Any) -> tuple[Any, Integers]:
-    """The polygons within any geometries, and the position of the one that each came from."""
-    outer, owners = shapely.get_parts(geometries, return_index=True)
-    parts, parents = shapely.get_parts(outer, return_index=True)
-    kept = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(parts)
-    return parts[kept], owners[parents[kept]]
+def is_area_file(path: Path) -> bool:
+    """Whether a file is of a kind that holds areas. A zip may hold tables instead."""
+    suffix = path.suffix.lower()
+    return holds_shapefile(path) if suffix == ".zip" else suffix in SUFFIXES
 
 
-def read_polygons(path: Path) -> Iterator[PolygonLayer]:
-    """Each layer that has any."""
+def read_polygons(path: Path) -> list[PolygonLayer]:
+    """Each layer that has any features. In GPX, the polygons are the tracks and routes that make loops."""
     import pyogrio.errors
+
+    errors = pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, shapely.errors.ShapelyError
+    layers: list[PolygonLayer] = []
+    with checked_copies(path) as sources, warnings.catch_warnings():
+        # GDAL's remarks on what it repaired, such as an unclosed ring.
+        warnings.filterwarnings("ignore", category=RuntimeWarning, module="pyogrio")
+        for source in sources:
+            try:
+                layers += _layers(source)
+            except (*errors, UnicodeDecodeError) as error:
+                # GDAL's own words name the copy, and its drivers.
+                message = f"Cannot read {source.name} as an area: it is damaged, or of another format."
+                raise InputError(f"{message} Save it again from a GIS.") from error
+    return layers
+
+
+def _layers(source: Source) -> Iterator[PolygonLayer]:
     import pyogrio.raw
 
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path.name} is not a kind of area file that Rangescope opens: {', '.join(SUFFIXES)}.")
-    if path.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is larger than 1 GB. Simplify it in a GIS.")
-    try:
-        for layer, kind in pyogrio.list_layers(path):
-            if kind is None:
-                continue
-            meta, _, shapes, columns = pyogrio.raw.read(path, layer=layer, force_2d=True, datetime_as_string=True)
-            found, features = polygon_parts(shapely.from_wkb(shapes, on_invalid="fix"))
-            if len(found):
-                polygons, owners = polygon_parts(to_degrees(found, meta["crs"], path.name))
-                yield PolygonLayer(polygons, features[owners], dict(zip(meta["fields"], columns, strict=True)))
-    except (
-        pyogrio.errors.DataSourceError,
-        pyogrio.errors.DataLayerError,
-        shapely.errors.ShapelyError,
-        UnicodeDecodeError,
-    ) as error:
-        raise InputError(f"Cannot read {path.name} as an area: {error} Save it again from a GIS.") from error
+    for layer, geometry_type in pyogrio.list_layers(source.gdal_path):
+        if geometry_type is None or (source.format == ".gpx" and layer not in _GPX_LAYERS):
+            continue
+        meta, _, wkb, columns = pyogrio.raw.read(source.gdal_path, layer=layer, force_2d=True, datetime_as_string=True)
+        shapes = shapely.from_wkb(wkb, on_invalid="fix")
+        if not len(shapes):
+            continue
+        if shapely.get_num_coordinates(shapes).sum() > MAX_VERTICES:
+            raise InputError(f"{source.name} has more than {MAX_VERTICES:,} vertices. Simplify it in a GIS.")
+        if source.format == ".gpx":
+            shapes = np.array([_loop(line) for line in shapes], dtype=object)
+        polygons, features = polygon_parts(shapes)
+
+        notes = []
+        if left_out := len(shapes) - len(np.unique(features)):
+            notes.append(f"Features of {source.name} that enclose no area were left out: {left_out:,}.")
+        if len(polygons):
+            crs = meta["crs"]
+            if crs is None and _could_be_degrees(polygons):
+                crs = DEGREES
+                notes.append(f"{source.name} names no coordinate system, so it was read as longitude and latitude.")
+            polygons, owners = polygon_parts(_to_degrees(polygons, crs, source.name))
+            features = features[owners]
+        yield PolygonLayer(polygons, features, dict(zip(meta["fields"], columns, strict=True)), tuple(notes))
 
 
-def to_degrees(polygons: Any, crs: str | None, name: str) -> Any:
+def _loop(line: Any) -> Any:
+    """The polygon that a track goes round, or None if it does not come back towards its start."""
+    points = shapely.get_coordinates(line)
+    if len(points) < 3:
+        return None
+    unbroken = shapely.LineString(np.unwrap(points, period=360, axis=0))
+    gap = shapely.distance(*shapely.get_point(unbroken, [0, -1]))
+    return shapely.Polygon(unbroken) if gap <= _LOOP_GAP * unbroken.length else None
+
+
+def _could_be_degrees(polygons: Any) -> bool:
+    return bool((np.abs(shapely.get_coordinates(polygons)) <= (360, 90)).all())
+
+
+def _to_degrees(polygons: Any, crs: str | None, name: str) -> Any:
     from pyproj import CRS, Transformer
     from pyproj.exceptions import ProjError
 
-    if shapely.get_num_coordinates(polygons).sum() > MAX_VERTICES:
-        raise InputError(f"{name} has more than {MAX_VERTICES:,} vertices. Simplify it in a GIS.")
     try:
         transformer = Transformer.from_crs(CRS(crs), DEGREES, always_xy=True)
     except ProjError:
-        raise InputError(
-            f"{name} has no usable coordinate system. Assign it one, or keep its .prj beside it."
-        ) from None
+        message = f"{name} has no usable coordinate system. Assign it one, or keep its .prj beside it."
+        raise InputError(message) from None
     if CRS(crs).is_projected:  # its straight edges are curves in degrees
         # Repaired first, since adding points to a shape that crosses itself silently drops a part of it.
         polygons = shapely.make_valid(polygons, method="structure")
-        polygons = shapely.segmentize(polygons, np.maximum(shapely.length(polygons) / 400, 1e-6))
+        spacing = np.maximum(shapely.length(polygons) / _POINTS_A_PROJECTED_RING, 1e-6)
+        polygons = shapely.segmentize(polygons, spacing)
     polygons = shapely.transform(polygons, transformer.transform, interleaved=False)
-    if not (np.abs(shapely.get_coordinates(polygons)) <= (360, 90)).all():
+    if not _could_be_degrees(polygons):
         raise InputError(f"{name} lies off the globe. Its coordinate system is wrong, or its axes are swapped.")
     return polygons

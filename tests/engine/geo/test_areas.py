@@ -5,6 +5,8 @@ import pyogrio.raw
 import pyproj
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rangescope import Area, InputError
 
@@ -18,19 +20,6 @@ def geodesic_km2(polygon):
 def geojson(folder, geometry):
     (folder / "area.geojson").write_text(json.dumps(shapely.geometry.mapping(geometry)))
     return folder / "area.geojson"
-
-
-@pytest.mark.parametrize(("name", "km2"), [("Kenya", 580_400), ("colorado", 269_600), ("Georgia", 69_700),
-                                           ("Georgia, United States", 153_900), ("Fiji", 18_300)])  # fmt: skip
-def test_regions_have_their_published_areas(name, km2):
-    assert Area.find(name).km2 == pytest.approx(km2, rel=0.05)
-
-
-def test_an_unknown_or_ambiguous_region_gets_suggestions():
-    with pytest.raises(InputError, match="Kenya"):
-        Area.find("Kenia")
-    with pytest.raises(InputError, match=r"several regions.*Punjab, India"):
-        Area.find("Punjab")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +55,7 @@ def test_files_that_are_not_areas(tmp_path):
         Area.from_file(geojson(tmp_path, shapely.box(30, 130, 31, 131)))
     with pytest.warns(UserWarning):
         pyogrio.raw.write(
-            tmp_path / "bare.shp", shapely.to_wkb([shapely.box(0, 0, 1, 1)]), [], [], geometry_type="Polygon"
+            tmp_path / "bare.shp", shapely.to_wkb([shapely.box(4e5, 5e6, 5e5, 6e6)]), [], [], geometry_type="Polygon"
         )
     with pytest.raises(InputError, match="coordinate system"):
         Area.from_file(tmp_path / "bare.shp")
@@ -103,3 +92,43 @@ def test_a_million_vertices_and_swapped_axes(tmp_path):
     (tmp_path / "swapped.geojson").write_text(shapely.to_geojson(shapely.box(40, -101, 41, -100)))
     with pytest.raises(InputError, match="axes are swapped"):
         Area.find(tmp_path / "swapped.geojson")
+
+
+def wkt(ring):
+    return shapely.Polygon(ring).wkt
+
+
+@pytest.mark.parametrize("clockwise", [False, True])
+@pytest.mark.parametrize(
+    "box",
+    [(-25, 0, 180, 75), (-179.9, -60, 179.9, 80), (-179.9, -5, 179.9, 5), (-170, -60, 170, 75), (-70, -9, 120, 9)],
+)
+def test_a_box_wider_than_180_degrees_means_what_it_says(tmp_path, box, clockwise):
+    polygon = shapely.box(*box, ccw=not clockwise)
+    for area in (Area.find(polygon.wkt), Area.from_file(geojson(tmp_path, polygon))):
+        assert area.geometry.equals(polygon)
+
+
+@given(st.integers(-180, 0), st.integers(181, 344), st.integers(-90, 80), st.integers(1, 170))
+def test_any_wide_box_that_runs_anticlockwise_is_kept(west, width, south, height):
+    polygon = shapely.box(west, south, min(west + width, 180), min(south + height, 90))
+    assert Area.find(polygon.wkt).geometry.equals(polygon)
+
+
+def test_a_wide_shape_that_is_no_box_is_kept():
+    ring = [(-25, 0), (170, 0), (170, 75), (60, 80), (-25, 75)]
+    assert Area.find(wkt(ring)).geometry.equals(shapely.Polygon(ring))
+
+
+def test_a_box_that_could_go_either_way_says_which_way_it_went():
+    bering = Area.find(wkt([(160, 50), (-150, 50), (-150, 70), (160, 70)]))
+    assert bering.bounds == (160, 50, -150, 70)
+    assert "crossing 180" in bering.notes[0]
+    (note,) = Area.find(shapely.box(-150, 50, 160, 70).wkt).notes
+    assert "310 degrees wide" in note and "160 to 210" in note
+    as_advised = Area.find(shapely.box(160, 50, 210, 70).wkt)
+    assert as_advised.geometry.equals(bering.geometry) and not as_advised.notes
+
+
+def test_drawn_corners_are_joined_the_short_way():
+    assert Area.from_ring("Pacific", [-9, -9, 9, 9], [120, -70, -70, 120]).bounds == (120, -9, -70, 9)

@@ -1,11 +1,15 @@
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rangescope import InputError
 from rangescope.geo.coordinates import parse_coordinates
-from rangescope.geo.places import describe_place, find_places, gazetteer
+from rangescope.geo.gazetteer import gazetteer
+from rangescope.geo.labels import place_labels
+from rangescope.geo.places import describe_place, find_places
 from rangescope.geo.sphere import format_coordinates
+from rangescope.geo.viewport import Camera, Viewport
 
 
 @pytest.mark.parametrize(
@@ -67,3 +71,46 @@ def test_the_nearest_town():
 def test_each_region_has_a_name_of_its_own():
     places = gazetteer()
     assert len({str(places[row]) for row in range(places.regions)}) == places.regions
+
+
+@pytest.mark.parametrize(
+    ("query", "lat", "lon"),
+    [
+        ("Hallstatt", 47.56, 13.65),  # about 750 people
+        ("Grindelwald", 46.62, 8.04),
+        ("Churchill, Canada", 58.77, -94.17),
+        ("ithaca ny", 42.44, -76.5),
+        ("Monteverde", 10.3, -84.8),
+        ("Inaccessible", -37.3, -12.68),
+        ("lon", 51.5, -0.13),
+    ],
+)
+def test_villages_islands_and_loose_queries(query, lat, lon):
+    assert find_places(query)[0][2:4] == pytest.approx((lat, lon), abs=0.05)
+
+
+def test_a_name_that_is_only_alike_is_not_offered():
+    assert "Montevideo" not in [place.name for place in find_places("Monteverde, Uruguay")]
+
+
+@given(st.text(max_size=12))
+def test_any_query_gives_distinct_places(query):
+    found = find_places(query)
+    assert len(set(found)) == len(found) <= 10
+
+
+def test_a_point_is_named_by_its_village_or_else_by_a_known_town():
+    assert describe_place(47.562, 13.649).startswith("Hallstatt")
+    assert describe_place(42.48, -76.45) == "6 km NE of Ithaca, New York, United States"
+
+
+@pytest.mark.parametrize("zoom", [84, 100, 116, 130])
+def test_labels_stay_few_and_apart_where_villages_are_dense(zoom):
+    viewport = Viewport(Camera("equal-earth", 47.4, 8.5, zoom, 8.5), 1000, 700)
+    labels = list(place_labels(viewport, lambda label: 7 * len(label.text)))
+    towns = [label for label in labels if not label.is_country]
+    boxes = [
+        shapely.box(one.across, one.down - 10, one.across + 7 * len(one.text) + 10, one.down + 10) for one in towns
+    ]
+    assert 5 <= len(labels) <= 30
+    assert shapely.union_all(boxes).area == pytest.approx(sum(box.area for box in boxes))

@@ -1,16 +1,18 @@
 """Drawing the basemap, once for each view and off the interface thread."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
 from rangescope.geo import basemap
+from rangescope.geo.gazetteer import gazetteer
 from rangescope.geo.packed import Runs
-from rangescope.geo.places import gazetteer
+from rangescope.geo.shading import hill_shading
 from rangescope.geo.viewport import Viewport
 from rangescope_app.window.map.labels import draw_labels
 from rangescope_app.window.painting import hairline, path_of
@@ -18,10 +20,14 @@ from rangescope_app.window.theme import THEMES, Theme, colour
 
 # Qt holds Python's lock while it draws, so long lines are drawn in parts, between which the window can run.
 _POINTS_AT_ONCE = 3000
+_FAR = 1e4  # pixels; well beyond any map's edge
+_CLEAR = QColor(0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
 class BasemapSpec:
+    """All that decides how a basemap looks."""
+
     viewport: Viewport
     pixel_ratio: float
     theme: Theme
@@ -36,12 +42,20 @@ class BasemapSpec:
 
 @dataclass(frozen=True)
 class Basemap:
-    """The data goes between `ground` and `lines`. Drawing `sea` over the data masks it along the exact coast."""
+    """Pictures of the view's size. From the bottom up, a map is `ground`, the data, `shading`, `sea` and `lines`.
+
+    `sea` is clear on land, so it is drawn only to mask the data along the exact coast.
+    """
 
     spec: BasemapSpec
     ground: QImage
     sea: QImage
     lines: QImage
+    shading: QImage | None = None
+
+    @property
+    def lacks_shading(self) -> bool:
+        return self.spec.backdrop == "relief" and self.shading is None
 
 
 class BasemapRenderer(QObject):
@@ -53,8 +67,8 @@ class BasemapRenderer(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.latest: Basemap | None = None
-        self._wanted: BasemapSpec | None = None
         self.busy = False
+        self._wanted: BasemapSpec | None = None
         self._thread = ThreadPoolExecutor(1)
         self._finished.connect(self._on_finished, Qt.ConnectionType.QueuedConnection)
 
@@ -68,17 +82,24 @@ class BasemapRenderer(QObject):
         self._thread.shutdown(cancel_futures=True)
 
     def _start(self) -> None:
-        if not self.busy and self._wanted and (self.latest is None or self.latest.spec != self._wanted):
-            self.busy = True
-            self._thread.submit(render, self._wanted).add_done_callback(self._finished.emit)
+        if self.busy or self._wanted is None:
+            return
+        if self.latest is None:  # the first map does not wait for the elevation to be read
+            drawing = self._thread.submit(_render_flat, self._wanted)
+        elif self.latest.spec != self._wanted:
+            drawing = self._thread.submit(render, self._wanted)
+        elif self.latest.lacks_shading:
+            drawing = self._thread.submit(_shaded, self.latest)
+        else:
+            self._thread.submit(basemap.preload_closer, self._wanted.viewport)
+            self._thread.submit(gazetteer)
+            return
+        self.busy = True
+        drawing.add_done_callback(self._finished.emit)
 
     def _on_finished(self, drawn: Future[Basemap]) -> None:
         if self._wanted is None:  # the window has closed
             return
-        if self.latest is None:
-            for name in get_args(basemap.Outline):
-                self._thread.submit(basemap.preload, name)
-            self._thread.submit(gazetteer)
         self.busy = False
         self.latest = drawn.result()
         self._start()
@@ -86,60 +107,88 @@ class BasemapRenderer(QObject):
 
 
 def render(spec: BasemapSpec) -> Basemap:
-    viewport, ink = spec.viewport, spec.ink
-    whole = QRectF(0, 0, viewport.width, viewport.height)
-    land, lakes = (
-        _path(basemap.outline("land", viewport), viewport),
-        _path(basemap.outline("lakes", viewport), viewport),
-    )
-    # The land's pieces overlap nowhere but are wound either way.
-    land.setFillRule(Qt.FillRule.WindingFill)
+    flat = _render_flat(spec)
+    return _shaded(flat) if flat.lacks_shading else flat
 
-    ground, sea = _canvas(spec, QColor(ink.land)), _canvas(spec, QColor(ink.sea))
-    if spec.backdrop != "plain":
+
+def _render_flat(spec: BasemapSpec) -> Basemap:
+    """All but the shading."""
+    lakes = _path(basemap.outline("lakes", spec.viewport), spec.viewport)
+    ground = _canvas(spec, QColor(spec.ink.land))
+    if spec.backdrop == "satellite":
         with QPainter(ground) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(whole, _backdrop(spec))
-        sea = ground.copy() if spec.backdrop == "satellite" else sea
+            picture = basemap.satellite_picture(spec.viewport, spec.pixel_ratio)
+            _stretch(painter, picture, QImage.Format.Format_RGB888, spec.viewport)
+        sea = ground.copy()
+    else:
+        sea = _canvas(spec, QColor(spec.ink.sea))
+    _cut_out_land(sea, spec)
     with QPainter(sea) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        _stroke(painter, basemap.graticule(), viewport, colour(ink.coast, 0.16))
+        if spec.backdrop == "satellite":  # the picture's own lakes are put back
+            painter.setClipPath(lakes)
+            painter.drawImage(0, 0, ground)
+        else:
+            painter.fillPath(lakes, QColor(spec.ink.sea))
+    with QPainter(ground) as painter:
+        painter.drawImage(0, 0, sea)
+    return Basemap(spec, ground, sea, _lines(spec))
+
+
+def _cut_out_land(sea: QImage, spec: BasemapSpec) -> None:
+    """Draw the graticule on the sea, and make the land clear."""
+    viewport = spec.viewport
+    land = _path(basemap.outline("land", viewport), viewport)
+    land.setFillRule(Qt.FillRule.WindingFill)  # so that pieces which overlap leave no gap
+    with QPainter(sea) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _stroke(painter, basemap.graticule(), viewport, colour(spec.ink.coast, 0.16))
         # Without antialiasing the pieces meet with no seam; the coastline hides the steps.
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
         painter.fillPath(land, Qt.GlobalColor.black)
-    with QPainter(ground) as painter:
-        painter.drawImage(0, 0, sea)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if spec.backdrop != "satellite":
-            painter.fillPath(lakes, QColor(ink.sea))
-    with QPainter(sea) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillPath(lakes, QColor(ink.sea))
-    return Basemap(spec, ground, sea, _lines(spec, whole))
 
 
-def _lines(spec: BasemapSpec, whole: QRectF) -> QImage:
-    viewport, ink, image = spec.viewport, spec.ink, _canvas(spec, QColor(0, 0, 0, 0))
+def _shaded(flat: Basemap) -> Basemap:
+    spec = flat.spec
+    shading = _canvas(spec, _CLEAR)
+    with QPainter(shading) as painter:
+        pixels = hill_shading(spec.viewport, spec.pixel_ratio, dark=spec.theme.name == "dark")
+        _stretch(painter, pixels, QImage.Format.Format_RGBA8888, spec.viewport)
+        # The elevation is coarser than the shore, so slopes would run on into the water.
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)
+        painter.drawImage(0, 0, flat.sea)
+    return replace(flat, shading=shading)
+
+
+def _lines(spec: BasemapSpec) -> QImage:
+    viewport = spec.viewport
+    image = _canvas(spec, _CLEAR)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for name, tint, opacity in ink.strokes(viewport.zoom):
+        for name, tint, opacity in spec.ink.strokes(viewport.zoom):
             # A hairline is thinner on a sharper screen, so it is made stronger.
             strength = 1 - (1 - opacity) ** spec.pixel_ratio
             _stroke(painter, basemap.outline(name, viewport), viewport, colour(tint, strength))
-        x, y = viewport.to_pixels(*viewport.projection.outline())
-        edge = path_of(x.clip(-1e4, 1e4), y.clip(-1e4, 1e4))
-        beyond = QPainterPath(edge)
-        beyond.addRect(whole.adjusted(-2e4, -2e4, 2e4, 2e4))
-        painter.fillPath(beyond, QColor(spec.theme.space))
-        painter.strokePath(edge, hairline(colour(ink.coast, 0.6)))
+        _cover_beyond_world(painter, spec)
         if spec.labels:
-            draw_labels(painter, viewport, ink)
+            draw_labels(painter, viewport, spec.ink)
     return image
 
 
+def _cover_beyond_world(painter: QPainter, spec: BasemapSpec) -> None:
+    """Shapes run on past the edge of the world, so all beyond it is painted over."""
+    x, y = spec.viewport.to_pixels(*spec.viewport.projection.outline())
+    edge = path_of(x.clip(-_FAR, _FAR), y.clip(-_FAR, _FAR))
+    beyond = QPainterPath(edge)
+    beyond.addRect(QRectF(-2 * _FAR, -2 * _FAR, 4 * _FAR, 4 * _FAR))
+    painter.fillPath(beyond, QColor(spec.theme.space))
+    painter.strokePath(edge, hairline(colour(spec.ink.coast, 0.6)))
+
+
 def _canvas(spec: BasemapSpec, fill: QColor) -> QImage:
-    width, height = (round(side * spec.pixel_ratio) for side in (spec.viewport.width, spec.viewport.height))
+    width = round(spec.viewport.width * spec.pixel_ratio)
+    height = round(spec.viewport.height * spec.pixel_ratio)
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(spec.pixel_ratio)
     image.fill(fill)
@@ -158,16 +207,11 @@ def _stroke(painter: QPainter, runs: Runs, viewport: Viewport, tint: QColor) -> 
         painter.drawPath(path_of(x[part], y[part], joined[part]))
 
 
-def _backdrop(spec: BasemapSpec) -> QImage:
-    assert spec.backdrop != "plain"
-    pixels = basemap.backdrop(spec.backdrop, spec.viewport, spec.pixel_ratio)
+def _stretch(painter: QPainter, pixels: NDArray[np.uint8], layout: QImage.Format, viewport: Viewport) -> None:
+    """Draw [rows, columns, channels] over the whole view."""
     rows, columns, channels = pixels.shape
-    if spec.backdrop == "satellite":
-        return QImage(pixels.data, columns, rows, columns * channels, QImage.Format.Format_RGB888).copy()
-    # The relief is grey, and is tinted from the theme's shadow to its land so that it stays quiet.
-    shades = ("#8d8a84", "#ffffff") if spec.theme.name == "light" else ("#0b0d10", "#434c58")
-    shadow, light = (np.array(QColor(shade).getRgb()) for shade in shades)
-    mix = np.interp(np.arange(256), (70, 245), (0, 1))[:, None]
-    image = QImage(pixels.data, columns, rows, columns, QImage.Format.Format_Indexed8)
-    image.setColorTable([QColor(*rgb).rgb() for rgb in (shadow + (light - shadow) * mix).astype(int).tolist()])
-    return image.convertToFormat(QImage.Format.Format_RGB32)
+    image = QImage(pixels.data, columns, rows, columns * channels, layout)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    # Qt scales this format fastest.
+    premultiplied = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), premultiplied)
