@@ -17,6 +17,7 @@ from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.gazetteer import Place
 from rangescope.geo.packed import Runs
+from rangescope.geo.pieces import cut_up
 from rangescope.geo.polygons import (
     is_two_way_box,
     joined_the_short_way,
@@ -33,7 +34,6 @@ __all__ = ["Area", "within_world"]
 
 _WELL_KNOWN_TEXT = re.compile(r"(?i)\s*(multi)?polygon\s*(z\s*)?\(")
 _MOST_DRAWN_VERTICES = 20_000
-_QUARTERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
 @dataclass(frozen=True)
@@ -219,24 +219,10 @@ class Area:
         Returns:
             The latitude and the longitude of a point within each part, and the parts' square kilometres.
         """
-        pieces = self._pieces(count, finest)
+        pieces = cut_up(self.geometry, count, finest).shapes
         lon, lat = shapely.get_coordinates(shapely.point_on_surface(pieces)).T
         weights = shapely.area(pieces) * np.cos(np.radians(lat))
         return lat, lon, weights * (self.km2 / weights.sum())
-
-    def _pieces(self, count: float, finest: float) -> Any:
-        west, south, east, north = self.geometry.bounds
-        side = max(east - west, north - south)
-        pieces = np.array([self.geometry])
-        corners = np.array([[west, south]])
-        while len(pieces) < count / 2 and side > finest:
-            side /= 2
-            corners = (corners[:, None] + side * _QUARTERS).reshape(-1, 2)
-            pieces = shapely.intersection(np.repeat(pieces, 4), shapely.box(*corners.T, *(corners + side).T))
-            has_area = shapely.area(pieces) > 0
-            pieces = pieces[has_area]
-            corners = corners[has_area]
-        return pieces
 
 
 def _is_file(path: Path) -> bool:

@@ -1,0 +1,80 @@
+"""Cutting a polygon along a grid of squares, to sum over it or to search all of it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from rangescope.arrays import Flags, Floats
+from rangescope.geo.footprints import KM_PER_DEGREE, Footprints
+from rangescope.geo.polygons import polygon_parts
+
+_QUARTERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+_EDGE_HALVINGS = 2
+_NEARLY_WHOLE = 0.9  # of its square
+_SCATTERED = 0.25  # a piece with less than this share of its bounding box is taken island by island
+_ISLAND_SPACING_DEGREES = 0.1
+
+
+class Pieces(NamedTuple):
+    """What a geometry in degrees has in each of some squares."""
+
+    shapes: Any
+    corners: Floats  # [pieces, 2]: west and south of each one's square
+    side: float
+
+    def halved(self) -> "Pieces":
+        side = self.side / 2
+        corners = (self.corners[:, None] + side * _QUARTERS).reshape(-1, 2)
+        shapes = shapely.box(*corners.T, *(corners + side).T)
+        # The quarters of a whole square need no cutting.
+        is_cut = np.repeat(shapely.area(self.shapes) < self.side**2 * (1 - 1e-9), 4)
+        shapes[is_cut] = shapely.intersection(np.repeat(self.shapes, 4)[is_cut], shapes[is_cut])
+        return Pieces(shapes, corners, side).where(shapely.area(shapes) > 0)
+
+    def where(self, chosen: Flags) -> "Pieces":
+        return Pieces(self.shapes[chosen], self.corners[chosen], self.side)
+
+
+def cut_up(geometry: Any, count: float, finest: float) -> Pieces:
+    """Halve the squares until there are about `count` pieces, or their side is at most `finest` degrees."""
+    west, south, east, north = geometry.bounds
+    pieces = Pieces(np.array([geometry]), np.array([[west, south]]), max(east - west, north - south))
+    while len(pieces.shapes) < count / 2 and pieces.side > finest:
+        pieces = pieces.halved()
+    return pieces
+
+
+def covering_footprints(geometry: Any, count: float, finest: float) -> Footprints:
+    """Squares that together hold every part of a geometry, each standing for the best place within it.
+
+    The inside is cut as by `cut_up`. The edge is cut finer, so that the squares take in little that lies outside,
+    and small islands get squares of their own, so that none is lost in a square of sea.
+    """
+    pieces = cut_up(geometry, count, finest)
+    shapes = []
+    for _ in range(_EDGE_HALVINGS):
+        if pieces.side <= finest:
+            break
+        is_whole = shapely.area(pieces.shapes) >= _NEARLY_WHOLE * pieces.side**2
+        shapes.append(pieces.shapes[is_whole])
+        pieces = pieces.where(~is_whole).halved()
+    is_scattered = shapely.area(pieces.shapes) < _SCATTERED * shapely.area(shapely.envelope(pieces.shapes))
+    shapes.append(pieces.shapes[~is_scattered])
+    shapes.append(_island_groups(pieces.shapes[is_scattered]))
+
+    west, south, east, north = shapely.bounds(np.concatenate(shapes)).T
+    lat = (south + north) / 2
+    side_degrees = np.maximum(north - south, (east - west) * np.cos(np.radians(lat)))
+    return Footprints(lat, (west + east) / 2, side_degrees * KM_PER_DEGREE, best=True)
+
+
+def _island_groups(shapes: Any) -> Any:
+    """The parts of some shapes, with close neighbours joined."""
+    parts, _ = polygon_parts(shapes)
+    if not len(parts):
+        return parts
+    squares = np.floor(shapely.get_coordinates(shapely.centroid(parts)) / _ISLAND_SPACING_DEGREES)
+    groups = np.unique(squares, axis=0, return_inverse=True)[1].ravel()
+    order = np.argsort(groups)
+    return shapely.multipolygons(parts[order], indices=groups[order])
