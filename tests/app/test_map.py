@@ -28,7 +28,7 @@ def test_dragging_and_the_wheel(user):
 
 
 def test_a_colour_means_the_same_in_every_projection_and_zoom(user):
-    user.session.store.update(labels=False, species="Hylocichla mustelina")
+    user.session.store.update(labels=False, backdrop="plain", species="Hylocichla mustelina", local_habitat=False)
     colours = []
     for camera in (
         Camera(name, 37, -84, zoom, -84) for name, zoom in (("equal-earth", 90), ("mercator", 100), ("globe", 110))
@@ -37,6 +37,24 @@ def test_a_colour_means_the_same_in_every_projection_and_zoom(user):
         user.wait_for_map()
         colours.append(user.colour_at(37.5, -84).getRgb())
     assert np.ptp(colours, axis=0).max() <= 3 and colours[0][1] < 100
+
+
+def test_hill_shading_shows_through_the_highest_colours(user):
+    def lightness_across_the_alps():
+        user.wait_for_map()
+        picture = user.map.grab().toImage()
+        return np.array([picture.pixelColor(user.pixel(46.6, lon)).lightness() for lon in np.linspace(7.5, 10.5, 150)])
+
+    # At a threshold of 0 every species is counted, so the whole map has the top colour.
+    alps = Camera(lat=46.6, lon=9, zoom=104, meridian=9)
+    user.window.resize(1000, 500)
+    user.session.store.update(camera=alps, labels=False, layer="richness", threshold=0, backdrop="plain")
+    flat = lightness_across_the_alps()
+    user.session.store.update(backdrop="relief")
+    shaded = lightness_across_the_alps()
+    assert np.ptp(np.percentile(flat, (20, 80))) <= 2
+    assert np.ptp(np.percentile(shaded, (20, 80))) >= 10
+    assert np.median(shaded) < 110
 
 
 def test_the_sea_is_masked_for_land_birds_only(user):

@@ -85,7 +85,7 @@ def test_the_value_under_the_pointer_is_exact(user, starter):
     user.wait(lambda: user.window.status.readout.text().endswith(f" {format_value(value)}"))
 
 
-def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user):
+def test_the_ranking_sorts_filters_copies_and_shows_near_misses(user, starter):
     sidebar = user.window.sidebar
     table = user.window.sidebar.ranking
     user.click_map(51, 13)

@@ -181,6 +181,8 @@ class MapCanvas(QWidget):
             return
         self._overlay = self._cleared(self._overlay)
         with QPainter(self._overlay) as painter:
+            if basemap.shading is not None:
+                self._draw_basemap_part(painter, basemap, basemap.shading)
             if self.scene.land_only:
                 self._draw_basemap_part(painter, basemap, basemap.sea)
             self._draw_basemap_part(painter, basemap, basemap.lines)

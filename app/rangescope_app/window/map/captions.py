@@ -123,7 +123,7 @@ def _draw_scale_bar(painter: QPainter, whole: QRectF, viewport: Viewport, credit
     km = max(step * power for step in (1, 2, 5) if step * power <= longest_km)
     length = km / km_per_pixel
     label = f"{km:,g} km"
-    width = max(length + 8 + text_width(label, font(12)), min(text_width(credit, font(11)), 300))
+    width = max(length + 8 + text_width(label, font(12)), min(text_width(credit, font(11)), 340))
     card = QRectF(0, 0, width + 2 * _PADDING, 41 if credit else 26)
     card.moveBottomRight(whole.bottomRight() - QPointF(_MARGIN, _MARGIN))
     _draw_card(painter, card, theme)
@@ -158,4 +158,4 @@ def _draw_message(painter: QPainter, whole: QRectF, message: str, theme: Theme) 
 
 
 def _draw_card(painter: QPainter, box: QRectF, theme: Theme) -> None:
-    fill_rounded(painter, box, colour(theme.space, 0.94), 8)
+    fill_rounded(painter, box, colour(theme.space, 0.97), 8)

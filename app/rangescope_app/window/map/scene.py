@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rangescope import taxonomy
+from rangescope.geo.basemap import CREDIT as BASEMAP_CREDIT
 from rangescope.geo.sphere import wrap_longitude
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.colours import ColourScale, difference_scale
@@ -123,7 +124,7 @@ def _message(side: Side) -> str:
 
 def _credit(sides: tuple[Side, ...]) -> str:
     models = [side.info.card.short_credit for side in sides if side.info]
-    names = dict.fromkeys([*models, "Natural Earth", "GeoNames"])
+    names = dict.fromkeys([*models, BASEMAP_CREDIT])
     return " · ".join(name for name in names if name != NOT_STATED)
 
 
