@@ -100,7 +100,9 @@ class Ground:
             terms = description.sections.get(kind, [])
             added = [self._term(term, kind) for term in terms if not term.startswith("-")]
             removed = [self._term(term[1:], kind) for term in terms if term.startswith("-")]
-            if description.is_endemic:  # only a widespread bird is assumed to reach an island's distant islets
+            if kind == AT_SEA:
+                added = [places[~self.is_dry[places] | self.on_small_island[places]] for places in added]
+            elif description.is_endemic:  # only a widespread bird is assumed to reach an island's distant islets
                 added = [
                     places if term.startswith("@") or "[" in term else places[~self._is_outlying[places]]
                     for term, places in zip((term for term in terms if term[0] != "-"), added, strict=True)

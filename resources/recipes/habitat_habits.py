@@ -33,6 +33,8 @@ _LETTERS = "FWSGCTAMB"  # in the order of HABITATS
 _CATEGORIES = ("Habitat", "Habitat.Density", "Trophic.Niche", "Primary.Lifestyle")
 _SAMPLES_A_RANGE = 40
 _BEST_OF_RANGE = 0.85
+_HIGHEST_LIFT = 1.5
+_OFFSET = 0.1  # specialists gain in their own habitat, so this holds the sum of a list's rates
 _NORTHERN_MIDSUMMER = 24
 
 
@@ -94,12 +96,16 @@ def traits_of(data: Path, birds: SpeciesList, habits: Habits, samples: Sites) ->
 
 
 def levels(habits: Habits, samples: Sites) -> Tensor:
-    """What brings the term to 0 in the better part of each range, where the regional value was measured."""
+    """Each bird's constant. It centres the finer part on the bird's range, and lifts one that nothing there suits."""
     found = []
     for bird in range(len(habits.level)):
         sites = samples[bird * _SAMPLES_A_RANGE : (bird + 1) * _SAMPLES_A_RANGE]
-        total = sum(term.parts(sites, habits[torch.tensor([bird])], STRENGTHS))
-        found.append(0.25 - total.quantile(_BEST_OF_RANGE))
+        parts = term.parts(sites, habits[torch.tensor([bird])], STRENGTHS)
+        labelled = parts.elevation + parts.elevation_around + parts.cover + parts.cover_around
+        # A migrant's breeding grounds say little of the rest of its year, and a seabird is seldom seen from land.
+        highest_lift = _HIGHEST_LIFT * (1 - 0.7 * habits.migration[bird]) * (1 - habits.at_sea[bird])
+        lift = (-labelled.quantile(_BEST_OF_RANGE)).clamp(min=0).minimum(highest_lift)
+        found.append(lift - parts.finer.quantile(0.6) - _OFFSET)
     return torch.stack(found)
 
 

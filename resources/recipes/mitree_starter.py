@@ -23,7 +23,7 @@ from rangescope.models.storage import in_half_precision, save_model
 from rangescope.species import Species, SpeciesList
 from rangescope.surveys.observations import Observations, ReadingReport, species_of
 from rangescope.surveys.scoring import score_values, site_values
-from rangescope.surveys.sites import Sites, batches, read_sites, sites_of
+from rangescope.surveys.sites import SurveySites, batches, read_sites, sites_of
 from rangescope.surveys.split import SpatialSplit
 from rangescope.training.baselines import predict_baseline
 from rangescope.training.mitree import MitreeTraining
@@ -72,7 +72,7 @@ def named(species: SpeciesList) -> SpeciesList:
     return SpeciesList(Species(bird.code, bird.scientific_name, bird.common_name) for bird in dict.fromkeys(birds))
 
 
-def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> Sites:
+def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> SurveySites:
     """Random places with the geomodel's corrected values for mid-June. It has never seen a route."""
     random = np.random.default_rng(0)
     lat = random.uniform(24, 50, 2 * PRETRAINING_PLACES)
@@ -91,7 +91,7 @@ def taught_sites(teacher: Model, species: SpeciesList, inputs: Inputs) -> Sites:
     return sites_of(seen, SpatialSplit(share=0), inputs)
 
 
-def jittered(sites: Sites, inputs: Inputs) -> Sites:
+def jittered(sites: SurveySites, inputs: Inputs) -> SurveySites:
     """Training routes are read at a slightly different place each time. The others stay where they are."""
     random = np.random.default_rng(0)
     seen = sites.observations
@@ -103,7 +103,7 @@ def jittered(sites: Sites, inputs: Inputs) -> Sites:
     return replace(sites, cut=cut)
 
 
-def pretrained(data: Path, routes: list[Sites], inputs: Inputs) -> Model:
+def pretrained(data: Path, routes: list[SurveySites], inputs: Inputs) -> Model:
     species = named(species_of([one.observations for one in routes]))
     taught = taught_sites(open_model(data / "models/birdnet-2026-03-10.onnx"), species, inputs)
     return MitreeTraining(PRETRAINING, [taught]).run("pretrained")

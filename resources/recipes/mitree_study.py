@@ -13,7 +13,7 @@ from rangescope.downloads.files import resnet_weights
 from rangescope.models.mitree.paper import CLIMATE_UNITS
 from rangescope.models.rasters.sources import Inputs
 from rangescope.surveys.scoring import score_values, site_values
-from rangescope.surveys.sites import Sites, read_sites
+from rangescope.surveys.sites import SurveySites, read_sites
 from rangescope.surveys.split import SpatialSplit
 from rangescope.training.baselines import predict_baseline
 from rangescope.training.mitree import MitreeTraining
@@ -33,7 +33,7 @@ VARIANTS = {
 }
 
 
-def routes(data: Path) -> Sites:
+def routes(data: Path) -> SurveySites:
     covariates = (data / "covariates").resolve()
     soils = [path.as_posix() for path in sorted(covariates.glob("soil/*.tif"))]
     climates = [(covariates / f"worldclim/wc2.1_10m_{name}.tif").as_posix() for name in CLIMATE_UNITS]
@@ -46,13 +46,14 @@ def routes(data: Path) -> Sites:
     return read_sites(data / "surveys/bbs_2003_2009.parquet", TEST_BLOCKS, Inputs(CACHE / "study.toml"))
 
 
-def print_row(name: str, values, sites: Sites) -> None:
+def print_row(name: str, values, sites: SurveySites) -> None:
     s = score_values(values, sites.observations, sites.test)
     print(f"| {name} | {s.mae:.4f} | {s.mse:.4f} | {s.top_10:.3f} | {s.top_30:.3f} | {s.top_k:.3f} |", flush=True)
 
 
 def main(data: Path) -> None:
-    sites, pretrained = routes(data), resnet_weights()
+    sites = routes(data)
+    pretrained = resnet_weights()
     print(f"Routes: {len(sites.train)} to train, {len(sites.validation)} to validate, {len(sites.test)} to test")
     for name, changes in VARIANTS.items():
         model = MitreeTraining(replace(SETTINGS, **changes), [sites], pretrained).run(name)

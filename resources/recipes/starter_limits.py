@@ -121,12 +121,15 @@ def _outline(
     # Values are interpolated between cells, so a coast needs the sea beside it, or it would fade.
     all_rows, all_columns = np.indices(inside.shape)
     at_sea = land().offshore[WORLD.locate(north - all_rows * step, west + all_columns * step)] > 0
-    inside |= binary_dilation(inside, np.ones((3, 3))) & at_sea
+    inside |= binary_dilation(inside, np.ones((3, 3))) & (at_sea | ("S" in description.sections))
 
-    wrapped = np.pad(inside, ((0, 0), (border, border + 1)), mode="wrap") if circles_the_globe else inside
+    overlap = (0, 0), (border, border + 1) if circles_the_globe else (0, 0)
+    wrapped = np.pad(inside, overlap, mode="wrap")
     km = distance_transform_edt(~wrapped, sampling=(1, squeeze)) * step * KM_PER_DEGREE
     radius_km = distance_transform_edt(wrapped, sampling=(1, squeeze)).max() * step * KM_PER_DEGREE
     margin_km = np.clip(_MARGIN_SHARE * radius_km, narrowest_km, widest_km)
+    if "S" in description.sections:  # the wide margin of a range at sea does not run inland
+        margin_km = np.where(np.pad(at_sea, overlap, mode="wrap"), margin_km, narrowest_km)
     # Blurring the distance takes the cells' corners off the edge.
     nearness = (1 - np.minimum(km, gaussian_filter(km, 0.8, mode="nearest")) / margin_km).clip(0, 1)
     values = np.rint(FULL * (np.rint(15 * nearness) / 15) ** 2.5).astype(np.uint8)  # 16 levels pack well

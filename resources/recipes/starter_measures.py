@@ -170,9 +170,8 @@ class Measures:
         info = self._starter.info
         birds = np.arange(len(info.species))
         best = self._expected_within(info.ranges.best_lat, info.ranges.best_lon, birds)
-        print(
-            f"expected somewhere: {best.sum():,} of {len(birds):,}; from descriptions: {info.ranges.from_description.sum():,}"
-        )
+        print(f"expected somewhere: {best.sum():,} of {len(birds):,}")
+        print(f"from descriptions: {info.ranges.from_description.sum():,}")
         print("not:", ", ".join(info.species[n].common_name for n in birds[~best]))
         query = """SELECT Species1, "Centroid.Latitude", "Centroid.Longitude" FROM read_parquet(?)
             WHERE Migration = 1 AND "Range.Size" < 20000 AND isfinite("Centroid.Longitude")"""

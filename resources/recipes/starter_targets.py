@@ -9,11 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from descriptions import BREEDING, RESIDENT, Description, Ground, world_ground
+from scipy.spatial import KDTree
 from starter_limits import Drawn
 from starter_priors import FAIR_RATES, KINDS, Surroundings, breeds_in_the_north, presence
 from starter_teacher import Teacher, floored, sharers
 
 from rangescope.geo.footprints import Footprints
+from rangescope.geo.sphere import unit_vectors
 from rangescope.training import rates
 from rangescope.training.environment import Environment
 from rangescope.training.examples import GROUP_SIZE, Examples, neighbourhoods
@@ -26,6 +28,8 @@ _SMALL_KM2 = 100_000  # such a range gets places of its own in the pool
 _TRUST_BY_EFFORT = ((1e-4, 0.04), (0.3, 1.0))
 _TRUST_BY_AREA = ((20_000, 300_000), (0.5, 1.0))
 _TRUST_BY_GAIN = ((3, 30), (1.0, 0.25))
+_SEASONS_BY_EFFORT = ((1e-3, 0.04), (0.0, 1.0))
+_SEASON_SLACK = 5
 _TRUST_ON_ISLANDS = 0.8
 # The share of its class's fair rate that a bird must reach somewhere. The teacher is right about widespread birds.
 _FAIR_SHARE_BY_AREA = ((100_000, 2_000_000), (0.8, 0.15))
@@ -35,6 +39,7 @@ _LEAST_PEAK = 0.018
 _SCARCE_GAIN = 4
 _SCARCE_RATE = 1.4 * rates.THRESHOLD
 _IN_THE_MARGIN = 0.5
+_MARGIN_BIT = 128
 _LONGEST_CHECKLIST = 45  # species, on average
 
 _LOG_STEP = 0.04  # a target is kept in a byte, as its logarithm
@@ -134,9 +139,18 @@ class Targets:
                 self._suitability[bird, self._kinds[bird] == 0] = (
                     _IN_THE_MARGIN * self._suitability[bird, on_land].mean()
                 )
+            if description.migrates or description.at_sea:
+                self._extend_kinds(bird, inside)
         self._northern = torch.tensor([breeds_in_the_north(one, self.ground) for one in described])
-        self._migrates = torch.tensor([one.migrates for one in described])
         self._fair_rate = torch.from_numpy(FAIR_RATES[[one.commonness for one in described]]).float()
+
+    def _extend_kinds(self, bird: int, inside: np.ndarray) -> None:
+        """A place in the margin of a range has the seasons of the nearest place inside it."""
+        limit = self._limits.factor(Footprints.at(self.ground.lat, self.ground.lon), torch.tensor([bird]))
+        margin = np.flatnonzero((limit[:, 0].numpy() > 0) & (self._kinds[bird] == 0))
+        if len(inside) and len(margin):
+            points = [unit_vectors(self.ground.lat[some], self.ground.lon[some]) for some in (inside, margin)]
+            self._kinds[bird, margin] = self._kinds[bird, inside[KDTree(points[0]).query(points[1])[1]]] | _MARGIN_BIT
 
     def _link(self, outputs: list[list[int]]) -> None:
         self._has_output = torch.tensor([bool(own) for own in outputs])
@@ -167,16 +181,18 @@ class Targets:
         if not len(birds):
             return _Neighbourhood(places, birds, limit, limit)
         kinds = torch.from_numpy(self._kinds[np.ix_(birds, places)].T.copy())
-        present = presence(kinds, lat, self._northern[birds])
-        in_margin = (kinds == 0) * torch.where(self._migrates[birds], 0.2, 1)
+        present = presence(kinds, lat, self._northern[birds]).masked_fill_(kinds == 0, 1)  # a resident's margin
         suitability = torch.from_numpy(self._suitability[np.ix_(birds, places)].T / np.float32(255))
-        prior = (present + in_margin) * (suitability * self._fair_rate[birds])
+        prior = present * (suitability * self._fair_rate[birds])
 
         taught, effort = self._teacher_rates(lat, lon, birds, limit)
         taught *= self._shares(birds, (prior + 1e-4) * limit)
         taught = _unsaturated(taught, limit) * self._gain[birds]
-        breeds = (kinds & (1 << KINDS.index(RESIDENT) | 1 << KINDS.index(BREEDING))) > 0
+        breeds = ((kinds & (1 << KINDS.index(RESIDENT) | 1 << KINDS.index(BREEDING))) > 0) & (kinds < _MARGIN_BIT)
         taught = taught.maximum((taught * _SCARCE_GAIN).clamp(max=_SCARCE_RATE) * present * breeds).clamp(max=0.6)
+        # With no records to go by, as in the Arctic winter, the teacher keeps summer birds all year.
+        has_records = torch.from_numpy(_between(effort.numpy(), _SEASONS_BY_EFFORT)).float().unsqueeze(2)
+        taught *= torch.maximum((_SEASON_SLACK * present).clamp(max=1), has_records)
         place_trust = torch.from_numpy(_between(effort.numpy(), _TRUST_BY_EFFORT)).float() * self._place_trust[places]
         trust = place_trust.unsqueeze(2) * self._trust[birds]
         targets = torch.lerp(prior, taught, trust)

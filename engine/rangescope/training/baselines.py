@@ -12,7 +12,7 @@ from rangescope.errors import InputError, MissingPackageError
 from rangescope.geo.sphere import unit_vectors
 from rangescope.models.rasters.shapes import IMAGE
 from rangescope.surveys.scoring import site_values
-from rangescope.surveys.sites import Sites, batches
+from rangescope.surveys.sites import SurveySites, batches
 from rangescope.training.mitree import MitreeTraining
 from rangescope.training.settings import BASELINES, MitreeSettings
 
@@ -22,7 +22,11 @@ _MOSAIKS_KERNEL = 3
 
 
 def predict_baseline(
-    name: str, sites: Sites, epochs: int = 20, pretrained: Mapping[str, Tensor] | None = None, device: str = "auto"
+    name: str,
+    sites: SurveySites,
+    epochs: int = 20,
+    pretrained: Mapping[str, Tensor] | None = None,
+    device: str = "auto",
 ) -> Floats:
     if name not in BASELINES:
         raise InputError(f"There is no baseline {name!r}. Choose from: {', '.join(BASELINES)}.")
@@ -38,11 +42,11 @@ def predict_baseline(
     return np.asarray(method(sites, known, sites.observations.table(known)), dtype=np.float32).clip(0, 1)
 
 
-def _mean(sites: Sites, known: Integers, rates: Floats) -> Floats:
+def _mean(sites: SurveySites, known: Integers, rates: Floats) -> Floats:
     return np.tile(rates.mean(axis=0), (len(sites.test), 1))
 
 
-def _nearest(sites: Sites, known: Integers, rates: Floats) -> Floats:
+def _nearest(sites: SurveySites, known: Integers, rates: Floats) -> Floats:
     places = torch.from_numpy(unit_vectors(sites.observations.lat, sites.observations.lon))
     nearest = [
         (places[rows] @ places[known].T).topk(min(_NEIGHBOURS, len(known))).indices for rows in batches(sites.test)
@@ -50,7 +54,7 @@ def _nearest(sites: Sites, known: Integers, rates: Floats) -> Floats:
     return np.concatenate([rates[rows.numpy()].mean(axis=1) for rows in nearest])
 
 
-def _trees(sites: Sites, known: Integers, rates: Floats) -> Floats:
+def _trees(sites: SurveySites, known: Integers, rates: Floats) -> Floats:
     """One model a species, on climate and soil, as in SatBird."""
     regressor = _scikit_learn().ensemble.HistGradientBoostingRegressor(max_depth=4, max_bins=63, random_state=0)
     train = _environment(sites, known)
@@ -60,7 +64,7 @@ def _trees(sites: Sites, known: Integers, rates: Floats) -> Floats:
     return np.stack([regressor.fit(train, column).predict(test) for column in rates.T], axis=1)
 
 
-def _mosaiks(sites: Sites, known: Integers, rates: Floats) -> Floats:
+def _mosaiks(sites: SurveySites, known: Integers, rates: Floats) -> Floats:
     """Random patches of the images as filters (Rolf et al. 2021), with climate and soil, into a ridge regression."""
     learn = _scikit_learn()
     if IMAGE not in sites.shapes:
@@ -90,7 +94,7 @@ def _mosaiks(sites: Sites, known: Integers, rates: Floats) -> Floats:
     return np.reshape(ridge.fit(features(known), rates).predict(features(sites.test)), (len(sites.test), -1))
 
 
-def _environment(sites: Sites, rows: Integers) -> Floats:
+def _environment(sites: SurveySites, rows: Integers) -> Floats:
     """The mean of each channel of every raster but the image."""
     parts = []
     for some in batches(rows):

@@ -97,7 +97,7 @@ def _raster_layers(path: Path) -> Iterator[_Layer]:
 
 def _h3_layers(path: Path) -> Iterator[_Layer]:
     with workspace(path) as space:
-        present = space.view("cells", path, lambda _: True)
+        present = space.view("cells", path)
         if "geometry" not in present:
             raise InputError(f"{path.name} has no geometry column. Give upstream's GeoParquet of H3 cells.")
         keys = [key for key in space.db.sql("FROM cells").columns if key not in _H3_BOOKKEEPING]

@@ -24,7 +24,7 @@ from rangescope.models.mitree.network import IMAGE_FEATURES, Mitree, ResNetEmbed
 from rangescope.models.model import Model
 from rangescope.models.rasters.shapes import ECOREGION, IMAGE, RasterShape
 from rangescope.surveys.observations import species_of
-from rangescope.surveys.sites import Sites, batches
+from rangescope.surveys.sites import SurveySites, batches
 from rangescope.training.checkpoints import run_identity
 from rangescope.training.loop import Schedule, TrainingProgress, fit
 from rangescope.training.settings import MitreeSettings
@@ -39,7 +39,7 @@ class MitreeTraining:
     def __init__(
         self,
         settings: MitreeSettings,
-        surveys: Sequence[Sites],
+        surveys: Sequence[SurveySites],
         pretrained: Mapping[str, Tensor] | None = None,
         device: str = "auto",
         start_from: Model | None = None,
@@ -125,7 +125,7 @@ class MitreeTraining:
         weights = batch["weights"]
         return binary_cross_entropy_with_logits(logits, batch["rates"], weights, reduction="sum"), weights.sum()
 
-    def _columns_of(self, survey: Sites) -> Integers:
+    def _columns_of(self, survey: SurveySites) -> Integers:
         """The model's column for each of a survey's species, or one past the last if it has none."""
         matches = [self.species.match(one.scientific_name, one.common_name) for one in survey.observations.species]
         return np.array([len(self.species) if index is None else index for index in matches])
@@ -198,7 +198,7 @@ class MitreeTraining:
         with torch.no_grad():
             self._network.output.bias.copy_(torch.tensor((found + 0.1) / (visited + 1))[:-1].logit(1e-4))
 
-    def _frozen_features(self, survey: Sites) -> Tensor | None:
+    def _frozen_features(self, survey: SurveySites) -> Tensor | None:
         """A frozen ResNet sees each site once."""
         tokeniser = dict(self._network.tokenisers).get(IMAGE)
         if not self.settings.freeze_resnet or self.config.stacked or not isinstance(tokeniser, ResNetEmbedding):

@@ -15,7 +15,7 @@ from rangescope.layers.effort import reporting_effort
 from rangescope.weeks import WEEKS
 
 THRESHOLD = 0.01
-VALUE_PHRASE = "share of checklists"
+VALUE_PHRASE = "share of checklists that report it"
 # The mean rate of a place's ten most reported species, from eBird hotspots in Spain and Kenya.
 TOP_RATE = 0.37
 HIGHEST_RATE = 0.9
