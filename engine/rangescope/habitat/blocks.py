@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from numpy.typing import NDArray
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from rangescope.arrays import Integers
 from rangescope.errors import InputError
+from rangescope.geo.raster_files import open_raster
 
 _BUDGET_BYTES = 72_000_000
 
@@ -23,7 +23,7 @@ class BlockReader:
         self._path = path
         self._block = block
         self._lock = threading.Lock()
-        with self._open() as raster:
+        with open_raster(self._path) as raster:
             self.rows, self.columns = raster.shape
             self.profile = raster.profile | {"scale": raster.scales[0], "offset": raster.offsets[0]}
             self._bands = [1] if first_band_only else list(raster.indexes)
@@ -64,7 +64,7 @@ class BlockReader:
             if len(self._slots) + len(missing) > self._capacity:
                 self._slots.clear()
                 missing = wanted
-            with self._open() as raster:
+            with open_raster(self._path) as raster:
                 for block in missing:
                     self._fill(raster, block, len(self._slots))
                     self._slots[block] = len(self._slots)
@@ -80,9 +80,3 @@ class BlockReader:
             raise InputError(f"Part of {self._path.name} cannot be read. Copy or export it again.") from error
         room = self._pixels.reshape(self._capacity, self._block, self._block, -1)
         room[slot, :height, :width] = pixels.transpose(1, 2, 0)
-
-    def _open(self) -> Any:
-        try:
-            return rasterio.open(self._path)
-        except RasterioError as error:
-            raise InputError(f"Cannot read {self._path} as a raster. Give a GeoTIFF.") from error

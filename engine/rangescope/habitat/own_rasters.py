@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pyproj
-import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
+from rangescope.geo.raster_files import open_raster
 from rangescope.geo.sphere import DEGREES, EARTH_RADIUS_KM, wrap_longitude
 from rangescope.habitat.blocks import BlockReader
 from rangescope.habitat.features import COVERS
@@ -53,7 +53,7 @@ class _OwnRaster:
         per_unit = self._crs.axis_info[0].unit_conversion_factor  # radians, or metres
         unit_km = per_unit * EARTH_RADIUS_KM if self._crs.is_geographic else per_unit / 1000
         self.resolution_km = float(np.hypot(profile["transform"].b, profile["transform"].e) * unit_km)
-        with rasterio.open(self._path) as raster:
+        with open_raster(self._path) as raster:
             self._unit = (raster.units[0] or "").lower()
             shape = min(raster.height, _PREVIEW_PIXELS), min(raster.width, _PREVIEW_PIXELS)
             preview = np.ma.masked_invalid(raster.read(1, out_shape=shape, masked=True).astype(np.float64))

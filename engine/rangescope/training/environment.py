@@ -18,6 +18,7 @@ from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.land import WORLD, distance_map
+from rangescope.geo.raster_files import open_raster
 from rangescope.models.card import Feature
 from rangescope.surveys import h3
 from rangescope.tables.reading import workspace
@@ -83,7 +84,7 @@ def read_environment(sources: Sequence[AnyPath] = (SHIPPED,)) -> Environment:
 def _raster_layers(path: Path) -> Iterator[_Layer]:
     grid = {"crs": "EPSG:4326", "transform": _TRANSFORM, "height": WORLD.rows, "width": WORLD.columns}
     try:
-        with rasterio.open(path) as raster:
+        with open_raster(path) as raster:
             if raster.crs is None:
                 raise InputError(f"{path.name} has no coordinate system. Assign it one in a GIS.")
             with WarpedVRT(raster, dtype="float32", nodata=np.nan, resampling=Resampling.average, **grid) as world:
