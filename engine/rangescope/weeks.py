@@ -1,5 +1,6 @@
 """BirdNET's calendar: four weeks to a month, the fourth running from the 22nd to the month's end."""
 
+import calendar
 import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
@@ -39,8 +40,9 @@ def week_dates(week: int, year: int = 2001) -> tuple[dt.date, dt.date]:
     """The first and last day of a week. The default year stands for any that is not a leap year."""
     month, quarter = divmod(to_week(week) - 1, 4)
     first = dt.date(year, month + 1, quarter * 7 + 1)
-    next_month = dt.date(year + (month == 11), (month + 1) % 12 + 1, 1)
-    return first, first + dt.timedelta(6) if quarter < 3 else next_month - dt.timedelta(1)
+    _, days_in_month = calendar.monthrange(year, month + 1)
+    last = first.replace(day=first.day + 6 if quarter < 3 else days_in_month)
+    return first, last
 
 
 def week_span(week: int) -> str:
@@ -86,7 +88,9 @@ def weeks_between(first: dt.date, last: dt.date) -> tuple[int, ...]:
 
 
 def season_named(when: object) -> str | None:
-    return when.strip().lower() if isinstance(when, str) and when.strip().lower() in SEASONS else None
+    """The season that `when` names, if it names one."""
+    name = when.strip().lower() if isinstance(when, str) else None
+    return name if name in SEASONS else None
 
 
 def to_week(when: object) -> int:
@@ -142,7 +146,8 @@ def _span(part: str, whole: str) -> tuple[int, ...]:
     if numbers := re.fullmatch(r"(-?\d+)(?:\s*[-–]\s*(\d+))?", part):
         return weeks_from(to_week(numbers[1]), to_week(numbers[2] or numbers[1]))
     if dates := re.fullmatch(rf"({_DATE})(?:\s*(?:\.\.|/|–|to)\s*({_DATE}))?", part):
-        first, last = _parse(dates[1]), _parse(dates[2] or dates[1])
+        first = _parse(dates[1])
+        last = _parse(dates[2] or dates[1])
         assert isinstance(first, dt.datetime) and isinstance(last, dt.datetime)
         return weeks_between(first.date(), last.date())
     raise InputError(

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -78,7 +79,7 @@ def _read_rows(table: Table, place: PlaceColumns) -> tuple[list[Site], list[str]
         if not any(cells[column].strip() for column in (*name_columns, *used)):
             remarks.add(line)
             continue
-        names = [" ".join(cells[column].split()) for column in name_columns if cells[column].strip()]
+        names = [_tidied(cells[column]) for column in name_columns if cells[column].strip()]
         name = names[0] if names else f"site-{len(sites) + 1}"
         try:
             lat, lon = _checked(place.read(cells))
@@ -103,6 +104,11 @@ def _name_columns(header: Header, rows: list[Row], used: list[int]) -> tuple[lis
         if column not in used and not is_remark and len(names - {""}) == len(rows):
             return [column], [f"The sites are named after the column {header.named([column])}."]
     return [], ["No column names the sites, so they are numbered."]
+
+
+def _tidied(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def _checked(place: LatLon) -> LatLon:

@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from rangescope.downloads.retries import DEFAULT_RETRIES, RetryPolicy
 from rangescope.errors import DownloadError, ModelError
 
 RESNET_NOTICE = "ResNet-18 (timm/resnet18.a1_in1k): 47 MB, Apache-2.0, from huggingface.co, fetched once"
@@ -18,31 +19,34 @@ _RESNET_URL = "https://huggingface.co/timm/resnet18.a1_in1k/resolve/main/model.s
 _RESNET_SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 
 
-class _Reporter:
-    """What pooch takes for a progress bar."""
-
-    def __init__(self, on_bytes: Callable[[int], None]) -> None:
-        self._on_bytes, self._done, self.total = on_bytes, 0, 0
-
-    def update(self, size: int) -> None:
-        self._done += size
-        self._on_bytes(min(self._done, self.total))
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        """Nothing is left open."""
-
-
 def fetch(
-    url: str, folder: Path, name: str, sha256: str | None = None, on_bytes: Callable[[int], None] = lambda _: None
+    url: str,
+    folder: Path,
+    name: str,
+    sha256: str | None = None,
+    on_bytes: Callable[[int], None] = lambda _: None,
+    *,
+    retries: RetryPolicy = DEFAULT_RETRIES,
 ) -> Path:
-    """It takes its name only when whole, so a file that is there needs no second download."""
+    """The file takes its name only when it is whole, so one that is there needs no second download."""
+
+    def download(url: str, draft: str, _pooch: object) -> None:
+        # urllib3 asks again only before the body starts, so a body that breaks off is started afresh here.
+        for tries_left in range(retries.when_silent, -1, -1):
+            with retries.session() as session, session.get(url, stream=True, timeout=retries.timeout_seconds) as reply:
+                reply.raise_for_status()
+                try:
+                    _save(reply, Path(draft), on_bytes)
+                except requests.RequestException:
+                    if not tries_left:
+                        raise
+                else:
+                    return
+
     pooch.get_logger().setLevel("WARNING")
-    downloader, host = pooch.HTTPDownloader(_Reporter(on_bytes), chunk_size=1 << 16), urlsplit(url).hostname
+    host = urlsplit(url).hostname
     try:
-        return Path(pooch.retrieve(url, sha256, name, folder, downloader=downloader))
+        return Path(pooch.retrieve(url, sha256, name, folder, downloader=download))
     except requests.HTTPError as error:
         cause = f"{error}. Try again later."
     except requests.RequestException:
@@ -52,6 +56,13 @@ def fetch(
     except OSError as error:
         cause = f"{error.strerror or error}. Check that {folder} is writable and has room."
     raise DownloadError(f"Could not download {unquote(url.rpartition('/')[2])}: {cause}")
+
+
+def _save(reply: requests.Response, path: Path, on_bytes: Callable[[int], None]) -> None:
+    with path.open("wb") as file:
+        for chunk in reply.iter_content(1 << 16):
+            file.write(chunk)
+            on_bytes(file.tell())
 
 
 def resnet_weights(source: str = "download") -> dict[str, Tensor] | None:

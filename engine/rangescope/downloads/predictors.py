@@ -1,8 +1,7 @@
 """Fetching the paper's inputs for some places into one folder. What is there already is kept, so a run resumes."""
 
 import json
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,27 +10,37 @@ from typing import Any, NamedTuple
 import numpy as np
 import rasterio
 import requests
-import shapely
-from rasterio._err import CPLE_BaseError
-from rasterio.errors import RasterioError, WindowError
+from rasterio.errors import WindowError
 from rasterio.windows import Window
 
-from rangescope.arrays import Floats
 from rangescope.downloads.files import fetch
-from rangescope.downloads.sentinel import PROVIDERS, Box, Provider, clearest_scene
+from rangescope.downloads.retries import DEFAULT_RETRIES, RetryPolicy
+from rangescope.downloads.sentinel import PROVIDERS, RASTER_ERRORS, Box, Imagery, Provider
+from rangescope.downloads.squares import squares_near
 from rangescope.errors import DownloadError, InputError
 from rangescope.files import atomic_write
 from rangescope.geo.areas import Area
 from rangescope.models.mitree import paper
 from rangescope.models.rasters.shapes import CLIMATE, IMAGE, SOIL
+from rangescope.surveys.places import PlaceTable
 
-MAX_IMAGE_TILES = 150_000
-# Imagery comes in squares of a fixed lattice, so that neighbouring sites and later runs share them.
-_SITE_TILE, _AREA_TILE, _SOIL_TILE = 0.01, 0.1, 0.25
-_IMAGE_REACH, _SOIL_REACH = 0.004, 0.007  # half a chip, in degrees of latitude, with room to spare
-_BYTES_A_SQUARE_DEGREE = {IMAGE: 5e8, SOIL: 2e6}
-_CLIMATE_TILE_BYTES, _ECOREGION_BYTES = 4e8, 7e7
-_REMOTE = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR", "GDAL_HTTP_MAX_RETRY": 2, "GDAL_HTTP_TIMEOUT": 60}
+Step = Callable[[], bool]  # fetches one file, and gives False if there was nothing to be had
+
+# The sides of the squares that are fetched, in degrees
+_SITE_IMAGE_SIDE = 0.01
+_AREA_IMAGE_SIDE = 0.1
+_SOIL_SIDE = 0.25
+_CLIMATE_SIDE = 30
+# Half a chip, in degrees of latitude, with room to spare
+_IMAGE_REACH = 0.004
+_SOIL_REACH = 0.007
+
+_IMAGE_BYTES_A_SQUARE_DEGREE = 5e8
+_SOIL_BYTES_A_SQUARE_DEGREE = 2e6
+_CLIMATE_TILE_BYTES = 4e8
+_ECOREGION_BYTES = 7e7
+_ECOREGION_FILE = "us_eco_l4.zip"
+_FAILURES_IN_A_ROW = 3  # after which a service is taken to be down
 
 
 @dataclass(frozen=True)
@@ -40,143 +49,161 @@ class Services:
     worldclim: str = "https://geodata.ucdavis.edu/climate/worldclim/2_1/tiles/tile"
     soilgrids: str = "https://files.isric.org/soilgrids/former/2017-03-10/data"
     ecoregions: str = "https://dmap-prod-oms-edc.s3.us-east-1.amazonaws.com/ORD/Ecoregions/us/us_eco_l4.zip"
+    retries: RetryPolicy = DEFAULT_RETRIES
 
 
-class Part(NamedTuple):
-    """One source, and what is still to be fetched from it. A step gives False if there was nothing to be had."""
+class Download(NamedTuple):
+    """One source, and what is still to be fetched from it."""
 
     name: str
     licence: str
     estimated_bytes: float
-    steps: list[Callable[[], bool]]
+    steps: list[Step]
 
 
 class Plan:
-    def __init__(
-        self, folder: Path, where: Area | tuple[Floats, Floats], season: str, year: int, services: Services
-    ) -> None:
-        """`where` is an area, or the latitudes and longitudes of sites. Nothing is fetched until a step is run."""
+    def __init__(self, folder: Path, where: Area | PlaceTable, season: str, year: int, services: Services) -> None:
+        """Nothing is fetched until it is run."""
         if not 2016 <= year <= 2100:
-            raise InputError(f"Sentinel-2 has no imagery of {year}. Choose 2016 or later.")
-        self._folder, self._services, self._images = folder, services, f"sentinel2-{season}-{year}"
+            raise InputError(f"Sentinel-2 has no imagery of {year}. Choose 2016 or later.", options=["year"])
+        self._folder = folder
+        self._services = services
+        self._imagery = Imagery(services.imagery, services.retries)
+        self._name = f"{season}-{year}"
+        self._image_folder = f"sentinel2-{self._name}"
         self._period = f"{year}-06-01/{year}-07-31" if season == "summer" else f"{year}-12-01/{year + 1}-01-31"
-        side = _AREA_TILE if isinstance(where, Area) else _SITE_TILE
-        images = self._missing(self._images, _squares(where, side, _IMAGE_REACH))
-        soils = self._missing("soilgrids", _squares(where, _SOIL_TILE, _SOIL_REACH))
-        numbers = {
-            1 + round((west + 180) / 30) + 12 * round((90 - north) / 30) for west, _, _, north in _squares(where, 30, 0)
-        }
-        climates = [f"tile_{number}_wc2.1_30s_bio.tif" for number in sorted(numbers)]
-        climate_steps = self._whole_files("worldclim", {name: f"{services.worldclim}/{name}" for name in climates})
-        ecoregion_steps = self._whole_files("", {"us_eco_l4.zip": services.ecoregions})
-        self.parts = [
-            Part("Sentinel-2 imagery", "Copernicus Sentinel data: free and open, with credit",
-                 len(images) * side**2 * _BYTES_A_SQUARE_DEGREE[IMAGE], [partial(self._image, *one) for one in images]),
-            Part("WorldClim 2.1", "non-commercial use only; no redistribution",
-                 len(climate_steps) * _CLIMATE_TILE_BYTES, climate_steps),
-            Part("SoilGrids 2017", "ODbL", len(soils) * _SOIL_TILE**2 * _BYTES_A_SQUARE_DEGREE[SOIL],
-                 [partial(self._soil, *one) for one in soils]),
-            Part("EPA ecoregions", "public domain; the contiguous USA only",
-                 len(ecoregion_steps) * _ECOREGION_BYTES, ecoregion_steps),
-        ]  # fmt: skip
+        self._is_sparse_year = year in services.imagery.sparse_years
+        self.parts = [self._plan_images(where), self._plan_climate(where), self._plan_soil(where), self._plan_regions()]
+        self.notes = [] if isinstance(where, Area) else list(where.notes)
+        if self._is_sparse_year:
+            self.notes.append(f"This provider is known to lack most scenes of {year}. Planetary Computer has them.")
 
     def run(self, progress: Callable[[str], None] = lambda _: None) -> tuple[Path, int]:
-        """Fetch everything and describe it. Gives the description's path, and how many squares had nothing."""
-        empty = 0
-        for part in self.parts:
-            for step in part.steps:
-                try:
-                    with rasterio.Env(**_REMOTE):
-                        empty += not step()
-                except (RasterioError, CPLE_BaseError, requests.RequestException, KeyError) as error:
-                    raise DownloadError(f"{part.name} failed: {error!r}. Run the command again to go on.") from error
-                progress(part.name)
-        if not any((self._folder / self._images).glob("*.tif")):
-            raise DownloadError(f"No clear imagery was found for {self._period}. Try another year.")
+        """Fetch everything and describe it. Gives the description's path, and how many squares had nothing.
+
+        A file that fails does not keep the others from being fetched. The error comes at the end.
+        """
+        images, *others = self.parts
+        failures: list[str] = []
+        empty = self._run_part(images, failures, progress)
+        if not failures and not any((self._folder / self._image_folder).glob("*.tif")):
+            advice = "Try another provider or year." if self._is_sparse_year else "Try another year."
+            raise DownloadError(f"No clear imagery was found for {self._period}. {advice}", options=["year"])
+        for part in others:
+            empty += self._run_part(part, failures, progress)
+        if failures:
+            raise DownloadError(f"{' '.join(failures)} What was fetched is kept, so run it again to go on.")
         return self._describe(), empty
 
-    def _missing(self, subfolder: str, boxes: Sequence[Box]) -> list[tuple[Path, Box]]:
-        named = [(self._folder / subfolder / ("_".join(f"{edge:g}" for edge in box) + ".tif"), box) for box in boxes]
-        return [(path, box) for path, box in named if not path.exists()]
+    def _run_part(self, part: Download, failures: list[str], progress: Callable[[str], None]) -> int:
+        """Gives how many of its squares had nothing. If any step fails, it adds a sentence to `failures`."""
+        empty = 0
+        done = 0
+        failed_in_a_row = 0
+        cause = ""
+        for step in part.steps:
+            try:
+                with rasterio.Env(**self._services.retries.gdal_options()):
+                    found = step()
+            except (*RASTER_ERRORS, requests.RequestException, DownloadError) as error:
+                cause = str(error).rstrip(".")
+                failed_in_a_row += 1
+                if failed_in_a_row == _FAILURES_IN_A_ROW:
+                    break
+            else:
+                failed_in_a_row = 0
+                done += 1
+                empty += 0 if found else 1
+            progress(part.name)
+        if done < len(part.steps):
+            failures.append(f"{part.name} lacks {len(part.steps) - done:,} of {len(part.steps):,} files. {cause}.")
+        return empty
 
-    def _whole_files(self, subfolder: str, addresses: dict[str, str]) -> list[Callable[[], bool]]:
+    def _plan_images(self, where: Area | PlaceTable) -> Download:
+        side = _AREA_IMAGE_SIDE if isinstance(where, Area) else _SITE_IMAGE_SIDE
+        steps = self._square_steps(self._image_folder, squares_near(where, side, _IMAGE_REACH), self._fetch_image)
+        size = len(steps) * side**2 * _IMAGE_BYTES_A_SQUARE_DEGREE
+        return Download("Sentinel-2 imagery", "Copernicus Sentinel data: free and open, with credit", size, steps)
+
+    def _plan_climate(self, where: Area | PlaceTable) -> Download:
+        numbers = sorted(map(_worldclim_tile, squares_near(where, _CLIMATE_SIDE, 0)))
+        names = [f"tile_{number}_wc2.1_30s_bio.tif" for number in numbers]
+        steps = self._file_steps("worldclim", {name: f"{self._services.worldclim}/{name}" for name in names})
+        size = len(steps) * _CLIMATE_TILE_BYTES
+        return Download("WorldClim 2.1", "non-commercial use only; no redistribution", size, steps)
+
+    def _plan_soil(self, where: Area | PlaceTable) -> Download:
+        steps = self._square_steps("soilgrids", squares_near(where, _SOIL_SIDE, _SOIL_REACH), self._fetch_soil)
+        return Download("SoilGrids 2017", "ODbL", len(steps) * _SOIL_SIDE**2 * _SOIL_BYTES_A_SQUARE_DEGREE, steps)
+
+    def _plan_regions(self) -> Download:
+        steps = self._file_steps("", {_ECOREGION_FILE: self._services.ecoregions})
+        size = len(steps) * _ECOREGION_BYTES
+        return Download("EPA ecoregions", "public domain; the contiguous USA only", size, steps)
+
+    def _square_steps(self, subfolder: str, boxes: Sequence[Box], get: Callable[[Path, Box], bool]) -> list[Step]:
+        paths = [self._folder / subfolder / ("_".join(f"{edge:g}" for edge in box) + ".tif") for box in boxes]
+        return [partial(get, path, box) for path, box in zip(paths, boxes, strict=True) if not path.exists()]
+
+    def _file_steps(self, subfolder: str, addresses: dict[str, str]) -> list[Step]:
+        folder = self._folder / subfolder
+
         def step(name: str) -> bool:
-            return fetch(addresses[name], self._folder / subfolder, name).exists()
+            return fetch(addresses[name], folder, name, retries=self._services.retries).exists()
 
-        return [partial(step, name) for name in addresses if not (self._folder / subfolder / name).exists()]
+        return [partial(step, name) for name in addresses if not (folder / name).exists()]
 
-    def _image(self, path: Path, box: Box) -> bool:
-        if scene := clearest_scene(self._services.imagery, box, self._period):
+    def _fetch_image(self, path: Path, box: Box) -> bool:
+        scene = self._imagery.clearest_scene(box, self._period)
+        if scene:
             _write(path, scene.pixels, scene.crs, scene.transform, 0, SCENE=scene.name)
         return scene is not None
 
-    def _soil(self, path: Path, box: Box) -> bool:
+    def _fetch_soil(self, path: Path, box: Box) -> bool:
         layers = []
         for name in paper.SOIL_UNITS:
             depth = "" if name == "bdticm" else "_sl3"  # 15 cm; depth to bedrock has no layers
-            with rasterio.open(f"{self._services.soilgrids}/{name.upper()}_M{depth}_250m_ll.tif") as raster:
+            address = f"{self._services.soilgrids}/{name.upper()}_M{depth}_250m_ll.tif"
+            with rasterio.open(address, driver="GTiff") as raster:
+                wanted = Window(*map(round, raster.window(*box).flatten()))
                 try:
-                    window = Window(*map(round, raster.window(*box).flatten())).intersection(
-                        Window(0, 0, raster.width, raster.height)
-                    )
+                    window = wanted.intersection(Window(0, 0, raster.width, raster.height))
                 except WindowError:
                     return False
                 layers.append(raster.read(1, window=window, masked=True, out_dtype="float32").filled(np.nan))
-                crs, transform = raster.crs, raster.window_transform(window)
+                crs = raster.crs
+                transform = raster.window_transform(window)
         _write(path, np.stack(layers), crs, transform, np.nan)
         return True
 
     def _describe(self) -> Path:
-        patterns = {IMAGE: f"{self._images}/*.tif", SOIL: "soilgrids/*.tif", CLIMATE: "worldclim/*.tif"}
+        path = self._folder / f"{self._name}.toml"
+        if path.exists():  # the user may have edited it
+            return path
+        patterns = {IMAGE: f"{self._image_folder}/*.tif", SOIL: "soilgrids/*.tif", CLIMATE: "worldclim/*.tif"}
         lines = ["version = 1"]
         for name, shape in paper.SHAPES.items():
             fields = {"files": [patterns[name]], "channels": shape.channels, "units": shape.units, "size": shape.size}
-            fields |= {"metres": shape.metres} if shape.metres else {}
-            lines += [
-                "",
-                f"[{name}]",
-                *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()),
-            ]
-        path = self._folder / f"{self._images.removeprefix('sentinel2-')}.toml"
-        if not path.exists():  # the user may have edited it
-            with atomic_write(path, overwrite=False) as draft:
-                draft.write_text("\n".join([*lines, "", "[ecoregions]", 'file = "us_eco_l4.zip"', ""]), "utf-8")
+            if shape.metres:
+                fields["metres"] = shape.metres
+            lines += ["", f"[{name}]"]
+            lines += [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()]
+        lines += ["", "[ecoregions]", f'file = "{_ECOREGION_FILE}"', ""]
+        with atomic_write(path, overwrite=False) as draft:
+            draft.write_text("\n".join(lines), "utf-8")
         return path
 
 
-def _squares(where: Area | tuple[Floats, Floats], side: float, reach: float) -> list[Box]:
-    """The squares of a lattice that lie within `reach` of the area or the sites."""
-    if isinstance(where, Area):
-        if where.geometry.area / side**2 > MAX_IMAGE_TILES:
-            raise InputError(f"{where.name} is too large for 10 m imagery. Give a smaller area, or a list of sites.")
-        shapes = shapely.get_parts(where.geometry)
-    else:
-        shapes = shapely.points(where[1], where[0])
-    cells: set[tuple[int, int]] = set()
-    for shape in shapes:
-        cells |= set(_cells_near(shape, side, reach))
-        if len(cells) > MAX_IMAGE_TILES * 4:
-            raise InputError("There are too many sites to fetch imagery for at once. Split them by region.")
-    return [
-        (round(x * side, 6), round(y * side, 6), round((x + 1) * side, 6), round((y + 1) * side, 6))
-        for x, y in sorted(cells)
-    ]
-
-
-def _cells_near(shape: Any, side: float, reach: float) -> Iterator[tuple[int, int]]:
-    west, south, east, north = shape.bounds
-    wide = reach / max(math.cos(math.radians(max(abs(south), abs(north)))), 0.05)
-    columns = np.arange(math.floor((west - wide) / side), math.floor((east + wide) / side) + 1)
-    for y in range(math.floor((south - reach) / side), math.floor((north + reach) / side) + 1):
-        boxes = shapely.box(
-            columns * side - wide, y * side - reach, (columns + 1) * side + wide, (y + 1) * side + reach
-        )
-        yield from ((x, y) for x in columns[shapely.intersects(boxes, shape)].tolist())
+def _worldclim_tile(box: Box) -> int:
+    """They are numbered from 1 in rows of twelve, from the north-west."""
+    west, _, _, north = box
+    return 1 + round((west + 180) / _CLIMATE_SIDE) + 12 * round((90 - north) / _CLIMATE_SIDE)
 
 
 def _write(path: Path, pixels: Any, crs: Any, transform: Any, nodata: float, **tags: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    layout = dict(zip(("count", "height", "width"), pixels.shape, strict=True), dtype=pixels.dtype, compress="deflate")
+    count, height, width = pixels.shape
+    layout = {"count": count, "height": height, "width": width, "dtype": pixels.dtype, "compress": "deflate"}
     with (
         atomic_write(path, overwrite=True) as draft,
         rasterio.open(draft, "w", crs=crs, transform=transform, nodata=nodata, **layout) as raster,

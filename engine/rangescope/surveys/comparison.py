@@ -11,7 +11,7 @@ from rangescope.errors import InputError
 from rangescope.surveys.scoring import Scores, known_mean, scorable, score_values, top_overlap
 from rangescope.surveys.sites import SurveySites, batches
 
-Row = dict[str, Any]
+ScoreRow = dict[str, Any]
 FIGURES = ("mae", "mse", "top_10", "top_30", "top_k", "mean_auc", "precision", "recall")
 
 
@@ -42,39 +42,50 @@ class ModelComparison:
         """NaN at a site where nothing was found."""
         return {name: top_overlap(values, self._rates) for name, values in self._scored.items()}
 
-    def by_model(self) -> list[Row]:
+    def by_model(self) -> list[ScoreRow]:
         return [
             {"model": name, **{one: getattr(scores, one) for one in FIGURES}} for name, scores in self.scores.items()
         ]
 
-    def by_species(self) -> list[Row]:
+    def by_species(self) -> list[ScoreRow]:
         return [
-            {"model": name, "scientific_name": one.species.scientific_name, "sites_present": one.sites_present,
-             "auc": one.auc, "mse": one.mse}
+            {
+                "model": name,
+                "scientific_name": one.species.scientific_name,
+                "sites_present": one.sites_present,
+                "auc": one.auc,
+                "mse": one.mse,
+            }
             for name, scores in self.scores.items()
             for one in scores.by_species
-        ]  # fmt: skip
+        ]
 
-    def by_site(self) -> list[Row]:
+    def by_site(self) -> list[ScoreRow]:
         return [
             {"model": name, "lat": lat, "lon": lon, "top_k": None if np.isnan(top_k) else top_k, "mse": mse}
             for name, errors in self._site_mse.items()
             for lat, lon, top_k, mse in np.column_stack([self.lat, self.lon, self.site_top_k[name], errors]).tolist()
         ]
 
-    def by_ecoregion(self) -> list[Row]:
+    def by_ecoregion(self) -> list[ScoreRow]:
         inputs = self._sites.inputs
         parts = [self._sites.cut(some).ecoregions for some in batches(self.rows)]
         if inputs is None or parts[0] is None:
             raise InputError("Results by ecoregion need their polygons. Add them to the inputs.", options=["inputs"])
         codes = np.concatenate([np.asarray(part) for part in parts])
+        in_numeric_order = sorted(set(codes.tolist()), key=lambda code: (len(code), code))
         return [
-            {"model": name, "ecoregion": code, "name": inputs.ecoregion_name(code),
-             "sites": int((codes == code).sum()),
-             "top_k": known_mean(self.site_top_k[name][codes == code]), "mse": known_mean(errors[codes == code])}
+            {
+                "model": name,
+                "ecoregion": code,
+                "name": inputs.ecoregion_name(code),
+                "sites": int((codes == code).sum()),
+                "top_k": known_mean(self.site_top_k[name][codes == code]),
+                "mse": known_mean(errors[codes == code]),
+            }
             for name, errors in self._site_mse.items()
-            for code in sorted(set(codes.tolist()), key=lambda code: (len(code), code))
-        ]  # fmt: skip
+            for code in in_numeric_order
+        ]
 
     @cached_property
     def _rates(self) -> Floats:

@@ -4,23 +4,18 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from rangescope.arrays import Floats
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
-from rangescope.geo.sphere import checked_coordinates
 from rangescope.species import Species
 from rangescope.surveys import formats, h3
 from rangescope.surveys.judging import NO_PLACE, check_not_swapped, judge
 from rangescope.surveys.names import AMBIGUOUS_NAME, UNKNOWN_NAME
 from rangescope.surveys.observations import Observations, ReadingReport
+from rangescope.surveys.places import read_places as read_places  # INTERIM
 from rangescope.surveys.pooling import Pooling, cell_key, pool
 from rangescope.surveys.whereabouts import middle_note
-from rangescope.tables.coordinates import has_place, place_columns
-from rangescope.tables.darwin_core import ArchiveTable
 from rangescope.tables.headings import Header
-from rangescope.tables.opening import find_tables, only_table, open_table
+from rangescope.tables.opening import find_tables, only_table
 from rangescope.tables.reading import Workspace, workspace
 from rangescope.tables.rows import LINES_NAMED, TOO_FEW_CELLS, Table, Tally
 
@@ -60,30 +55,6 @@ def read_observations(path: AnyPath, cell_degrees: float = CELL_DEGREES) -> Obse
         observations = pool(space, judged.pooling, species, report)
     notes = (*report.notes, middle_note(observations.lat, observations.lon))
     return replace(observations, report=replace(report, notes=notes))
-
-
-def read_places(path: AnyPath) -> tuple[Floats, Floats]:
-    """The distinct latitudes and longitudes of any table that has them. A row without them stops the reading."""
-    table = open_table(Path(path), has_place, "latitude and longitude")
-    if isinstance(table, ArchiveTable) and table.core and not has_place(table.header):
-        table = table.core
-    if not has_place(table.header):
-        raise InputError(f"{table.name} needs a header with latitude and longitude.")
-    columns = place_columns(table.header, table.name)
-    places = {}
-    for line, cells in table.rows():
-        written = tuple(cells[column] for column in columns.columns)
-        if written in places:
-            continue
-        try:
-            places[written] = columns.read(cells)
-            if places[written] == (0, 0):
-                raise InputError("The place is 0, 0, which a GPS writes when it has no fix. Give the real one.")
-        except InputError as error:
-            raise InputError(f"{table.name}, line {line}: {error}") from None
-    if not places:
-        raise InputError(f"{table.name} has no row under its header.")
-    return checked_coordinates(*np.transpose(sorted(set(places.values()))))
 
 
 def _is_known(header: Header) -> bool:

@@ -59,7 +59,8 @@ def score(
 def scorable(values: Floats) -> tuple[Flags, Flags]:
     """The sites that are covered, and the species that are known."""
     known = np.asarray(~np.isnan(values).all(axis=0))
-    return np.asarray(known.any() & ~np.isnan(values[:, known]).any(axis=1)), known
+    covered = np.asarray(known.any() & ~np.isnan(values[:, known]).any(axis=1))
+    return covered, known
 
 
 def score_values(
@@ -80,17 +81,14 @@ def score_values(
     rates = observations.table(rows[covered])[:, known]
     present = rates > 0
     errors = values - rates
-    by_species = [
-        SpeciesScore(
-            observations.species[column],
-            int(found.sum()),
-            auc(predicted, found) if min(found.sum(), (~found).sum()) >= max(1, min_sites) else None,
-            float(mse),
-        )
-        for column, predicted, found, mse in zip(
-            np.flatnonzero(known), values.T, present.T, np.square(errors).mean(axis=0), strict=True
-        )
-    ]
+    species_mse = np.square(errors).mean(axis=0)
+    by_species = []
+    for position, column in enumerate(np.flatnonzero(known)):
+        found = present[:, position]
+        presences = int(found.sum())
+        has_enough = min(presences, len(found) - presences) >= max(1, min_sites)
+        area = auc(values[:, position], found) if has_enough else None
+        by_species.append(SpeciesScore(observations.species[column], presences, area, float(species_mse[position])))
     precision = recall = None
     if threshold is not None:
         check_threshold(threshold)
@@ -175,11 +173,16 @@ def top_overlap(values: Floats, rates: Floats, count: int | None = None) -> Floa
         return np.full(len(values), np.nan)
     wanted = np.minimum(present, count) if count else present
     offered = np.full(len(values), count) if count else present
-    value_ranks, rate_ranks = (np.argsort(-one, axis=1, kind="stable").argsort(axis=1) for one in (values, rates))
-    hits = ((value_ranks < offered[:, None]) & (rate_ranks < wanted[:, None])).sum(axis=1)
+    hits = ((_ranks(values) < offered[:, None]) & (_ranks(rates) < wanted[:, None])).sum(axis=1)
     return np.where(wanted > 0, hits / np.maximum(wanted, 1), np.nan)
 
 
+def _ranks(table: Floats) -> Integers:
+    """Within each row, from 0 for the highest."""
+    return np.argsort(-table, axis=1, kind="stable").argsort(axis=1)
+
+
 def known_mean(figures: Floats) -> float | None:
+    """The mean of those that are not NaN, or None if all are."""
     known = figures[~np.isnan(figures)]
     return float(known.mean()) if known.size else None

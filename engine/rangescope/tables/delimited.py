@@ -28,6 +28,32 @@ class Dialect(NamedTuple):
     header_lines: int
 
 
+class _LineFeed:
+    """Gives a CSV reader the first line of a row, and any more that it asks for. Most rows need no such reader."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines = lines
+        self._first: str | None = None
+        self._taken: list[str] = []
+
+    def start_row(self, line: str) -> list[str]:
+        """Gives the list in which the row's lines will gather."""
+        self._first = line.removeprefix("\ufeff")
+        self._taken = [line]
+        return self._taken
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        line = self._first
+        self._first = None
+        if line is None:
+            line = next(self._lines)
+            self._taken.append(line)
+        return line
+
+
 class TextTable(Table):
     def __init__(self, file: TextFile, dialect: Dialect, headings: list[str]) -> None:
         super().__init__(file.name, Header(headings))
@@ -43,16 +69,11 @@ class TextTable(Table):
         """The table under the first line that `is_header` accepts, with any separator. A title may stand above."""
         lines = first_lines(file)
         for number in range(len(lines)):
-            for separator in _SEPARATORS:
-                reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
-                try:
-                    header = Header(next(reader))
-                except csv.Error:
-                    continue
-                if is_header(header):
-                    is_unquoted = separator == "\t" and header.has(*_NEVER_QUOTED) and '"' not in lines[number]
-                    dialect = Dialect(separator, "" if is_unquoted else '"', number, reader.line_num)
-                    return cls(file, dialect, header.headings)
+            readings = [_as_header(lines, number, separator) for separator in _SEPARATORS]
+            accepted = [(header, dialect) for header, dialect in readings if is_header(header)]
+            if accepted:
+                header, dialect = max(accepted, key=lambda reading: len(reading[0]))
+                return cls(file, dialect, header.headings)
         return None
 
     @property
@@ -73,44 +94,28 @@ class TextTable(Table):
         quote = self.dialect.quote
         with self.file.open(errors) as file:
             lines = islice(file, skipped_lines, None)
+            feed = _LineFeed(lines)
+            reader = csv.reader(feed, delimiter=separator, quotechar=quote or '"', skipinitialspace=True, strict=True)
             number = skipped_lines + 1
             for line in lines:
-                plain = line.removeprefix("\ufeff")
                 if not quote or quote not in line:
-                    yield number, line, plain.rstrip("\r\n").split(separator)
+                    yield number, line, line.removeprefix("\ufeff").rstrip("\r\n").split(separator)
                     number += 1
                     continue
-                taken = [line]
-                cells = self._quoted_cells(plain, lines, taken, number)
+                taken = feed.start_row(line)
+                try:
+                    cells = next(reader)
+                except csv.Error as error:
+                    cause = f"a quotation mark opens a cell and does not close it ({error})"
+                    raise self._bad_quotes(number, cause) from None
+                if len(taken) > 1 and self._count_rows_among(taken) > 1:
+                    end = number + len(taken) - 1
+                    raise self._bad_quotes(number, f"a quoted cell runs on to line {end}, over what look like rows")
                 yield number, "".join(taken), cells
                 number += len(taken)
 
-    def _quoted_cells(self, first: str, rest: Iterator[str], taken: list[str], number: int) -> list[str]:
-        """The cells of a row that has quotation marks. Any further lines that it runs over are added to `taken`."""
-
-        def lines() -> Iterator[str]:
-            yield first
-            for line in rest:
-                taken.append(line)
-                yield line
-
-        dialect = self.dialect
-        reader = csv.reader(
-            lines(), delimiter=dialect.separator, quotechar=dialect.quote, skipinitialspace=True, strict=True
-        )
-        try:
-            cells = next(reader)
-        except csv.Error as error:
-            raise InputError(
-                f"{self.name}, line {number}: a quotation mark opens a cell and does not close it ({error}). "
-                "Mend its quotation marks."
-            ) from None
-        if len(taken) > 1 and self._count_rows_among(taken) > 1:
-            raise InputError(
-                f"{self.name}, line {number}: a quoted cell runs on to line {number + len(taken) - 1}, over what "
-                "look like other rows. Mend its quotation marks."
-            )
-        return cells
+    def _bad_quotes(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.name}, line {line}: {cause}. Mend its quotation marks.")
 
     def _count_rows_among(self, lines: Iterable[str]) -> int:
         """Two stray quotation marks make valid CSV, in which one cell swallows the rows between them."""
@@ -129,6 +134,16 @@ class TextTable(Table):
                 if "".join(cells).strip():
                     rows.append(cells)
         return rows
+
+
+def _as_header(lines: list[str], number: int, separator: str) -> tuple[Header, Dialect]:
+    reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
+    try:
+        header = Header(next(reader))
+    except csv.Error:
+        header = Header([])
+    is_unquoted = separator == "\t" and header.has(*_NEVER_QUOTED) and '"' not in lines[number]
+    return header, Dialect(separator, "" if is_unquoted else '"', number, reader.line_num)
 
 
 def first_lines(file: TextFile) -> list[str]:

@@ -25,6 +25,7 @@ from rangescope.tables.text_files import UTF_8, blamed_on_file
 
 # From this size on, text that is never quoted goes straight to DuckDB, which is far quicker but counts no lines.
 DIRECT_BYTES = 20_000_000
+_SEPARATOR = "\x1e"  # Python counts it as white space, so splitting a cell rids it of one
 _MEMORY = "700MB"
 _EVENT_ANCESTORS = 3  # such as a count's point, its transect and its survey
 
@@ -68,7 +69,16 @@ class Workspace:
 
     def create(self, name: str, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> None:
         """Make a table of rows that were worked out in Python. None and empty text become NULL."""
-        self.db.execute(f"CREATE TABLE {name} AS FROM {self._written(types, rows)}")
+        path = next(self._scratch_files)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(types)
+            writer.writerows(rows)
+        columns = ", ".join(f"{column}: '{kind}'" for column, kind in types.items())
+        self.db.execute(f"""
+            CREATE TABLE {name} AS FROM read_csv(
+                {literal_path(path)}, auto_detect = false, header = true, columns = {{{columns}}},
+                delim = ',', quote = '"', escape = '"', new_line = '\\r\\n')""")
 
     def distinct(self, query: str) -> Iterator[str]:
         """The distinct texts that a query of one column gives, but for NULL. They are fetched a batch at a time."""
@@ -85,10 +95,23 @@ class Workspace:
         text = table.text if isinstance(table, ArchiveTable) else table
         if isinstance(text, TextTable) and _can_go_direct(text):
             return self._direct_query(text, table.defaults if isinstance(table, ArchiveTable) else {}, table.header)
-        width = len(names)
-        rows = ([*cells[:width], line, len(cells) > width] for line, cells in table.rows_of_any_width())
-        types = dict.fromkeys(names, "VARCHAR") | {"line": "BIGINT", "is_too_wide": "BOOLEAN"}
-        return f"SELECT *, false AS is_too_narrow FROM {self._written(types, rows)}"
+        return self._copied_query(table)
+
+    def _copied_query(self, table: Table) -> str:
+        """Copy the rows to a file with one on each line and no quoting, which is several times quicker than CSV."""
+        width = len(table.header)
+        path = next(self._scratch_files)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            for line, cells in table.rows_of_any_width():
+                text = _SEPARATOR.join(cells[:width])
+                if "\n" in text or "\r" in text or text.count(_SEPARATOR) != width - 1:
+                    text = _SEPARATOR.join(" ".join(cell.split()) for cell in cells[:width])
+                file.write(f"{line}{_SEPARATOR}{len(cells) > width}{_SEPARATOR}{text}\n")
+        types = ", ".join(f"{column_name(column)}: 'VARCHAR'" for column in range(width))
+        return f"""
+            SELECT *, false AS is_too_narrow FROM read_csv(
+                {literal_path(path)}, auto_detect = false, header = false, delim = '{_SEPARATOR}', quote = '',
+                escape = '', columns = {{line: 'BIGINT', is_too_wide: 'BOOLEAN', {types}}})"""
 
     def _direct_query(self, text: TextTable, defaults: Mapping[str, str], header: Header) -> str:
         path = text.file.path
@@ -148,19 +171,6 @@ class Workspace:
             CREATE VIEW {name} AS SELECT {", ".join(cells)}, own.line, ({is_too_wide}) AS is_too_wide, own.is_too_narrow
             FROM ({self._query(occurrences)}) AS own {" ".join(joins)}""")
         return header
-
-    def _written(self, types: Mapping[str, str], rows: Iterable[Sequence[object]]) -> str:
-        """Write rows as strict CSV, and give the SQL that reads them."""
-        path = next(self._scratch_files)
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(types)
-            writer.writerows(rows)
-        columns = ", ".join(f"{name}: '{kind}'" for name, kind in types.items())
-        return (
-            f"read_csv({literal_path(path)}, auto_detect = false, header = true, columns = {{{columns}}}, "
-            """delim = ',', quote = '"', escape = '"', new_line = '\\r\\n')"""
-        )
 
 
 def _can_go_direct(text: TextTable) -> bool:

@@ -1,5 +1,6 @@
 """What every table offers, and the account that is kept of its rows."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,10 @@ LINES_NAMED = 3
 TOO_MANY_CELLS = "with more cells than the header"
 TOO_FEW_CELLS = "With fewer cells than the header, so read as if the last were blank"
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")  # what a spreadsheet's last row may be
+_UNIT = re.compile(
+    r"(?i)|[-–]|\(\D*\)|\[\D*\]|°[nsew]?|(decimal )?deg(rees?)?(_\w+)?|dd|m|s|utc|[ymd]{2,4}[-/.][-/.ymd]+"
+)
+_CODE_FENCE = "```"  # closes a table that was copied from Markdown
 
 
 @dataclass
@@ -71,17 +76,24 @@ class Table(ABC):
     def rows_of_any_width(self) -> Iterator[Row]:
         """The rows of data, each at least as wide as the header. The caller must deal with any that is wider.
 
-        Blank rows are passed over. Repeated headers and a closing total are left out, and noted.
+        Blank rows are passed over. A row of units, repeated headers and a closing total are left out, and noted.
         """
         width = len(self.header)
         named_width = self.least_cells
         last_heading = self.header.headings[named_width - 1] if named_width else None
         short = Tally()
         repeated = Tally()
+        units = Tally()
         totals = Tally()
         held: Row | None = None  # each row waits for the next, since only the last can be a total
         for line, cells in self.raw_rows():
             if not (cells and cells[0].strip()) and not "".join(cells).strip():
+                continue
+            if len(cells) == 1 and cells[0].strip() == _CODE_FENCE:
+                continue
+            is_first = held is None and not units.count
+            if is_first and len(cells) >= named_width and all(_UNIT.fullmatch(cell.strip()) for cell in cells):
+                units.add(line)
                 continue
             if len(cells) < named_width:
                 short.add(line)
@@ -99,6 +111,7 @@ class Table(ABC):
             yield held
         self.notes += short.note(TOO_FEW_CELLS)
         self.notes += repeated.note("Left out as repeats of the header")
+        self.notes += units.note("Left out as units")
         self.notes += totals.note("Left out as a total")
 
     def too_many_cells(self, line: int) -> InputError:

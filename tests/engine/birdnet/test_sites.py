@@ -29,6 +29,7 @@ def read(tmp_path):
         "site,latitude,longitude,start_date,end_date\nA,50.5,-12.25,2026-05-20,2026-06-10",
         "Recorders 2026\n\nSITE ID;Lon;Lat;From;To\n;;;;\n A ;−12,25;50,5;20.05.2026;10.06.2026\n\n",
         "site,lat,lon,weeks\nA,50.5,(12.25),19-22\nTotal,50.5,12.25-,",
+        "```\nsite,lat,lon,weeks\n-,degrees,(°E),-\nA,50.5,-12.25,19-22\n```",
         "name\tlat\tlong\tweeks\nA\t50°30′N\t12°15′W\t19-22",
         'Sites,"Latitude\n(dd)",Longitude [WGS84],Date (start),Date (end)\nA,50.5,-12.25,20 May 2026,10 June 2026',
         "Station,GPS lat,N/S,GPS long,E/W,Deployed,Recovered\nA,50.5,N,12.25,W,2026-05-20,2026-06-10",

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 import rasterio
 from numpy.testing import assert_allclose
-from planetary_computer import sas
 from planetary_computer.settings import Settings
 from rasterio.transform import from_origin
 from rasterio.warp import transform
@@ -20,13 +19,16 @@ from tests.support.landscape import write_raster, write_regions
 
 from rangescope import Area, InputError, RangescopeError
 from rangescope.downloads.predictors import Plan, Services
+from rangescope.downloads.retries import RetryPolicy
 from rangescope.downloads.sentinel import PROVIDERS
 from rangescope.models.mitree import paper
 from rangescope.models.mitree.config import MitreeConfig
 from rangescope.models.rasters.sources import Inputs
+from rangescope.surveys.places import PlaceTable
 
 ARIZONA = 36.6812, -111.5481
-SITE = tuple(np.array([degrees]) for degrees in ARIZONA)
+SITE = PlaceTable(*(np.array([degrees]) for degrees in ARIZONA))
+QUICK = RetryPolicy(timeout_seconds=2, first_pause_seconds=0.001)
 RECORDED = {
     "planetary-computer": "planetary-computer_sentinel-2-l2a.json",
     "earth-search": "earth-search_sentinel-2-c1-l2a.json",
@@ -38,6 +40,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         """One item a page."""
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.makes_trouble():
+            return
         self.server.searches.append(body)
         page = body.get("token", 0)
         link = {
@@ -53,6 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         address = urlsplit(self.path)
         path = self.server.folder / address.path.lstrip("/")
         self.server.asked.append(address.path)
+        if self.makes_trouble():
+            return
         if address.path == "/token/sentinel2l2a01/sentinel2-l2":
             return self.reply(200, b'{"token": "sig=open", "msft:expiry": "2100-01-01T00:00:00Z"}')
         unsigned = self.server.needs_token and address.path.startswith("/scene") and address.query != "sig=open"
@@ -67,6 +73,17 @@ class Handler(BaseHTTPRequestHandler):
         )
 
     do_HEAD = do_GET
+
+    def makes_trouble(self):
+        for part, troubles in self.server.troubles.items():
+            if part in self.path and troubles:
+                trouble = troubles.pop(0)
+                if trouble == "silence":
+                    self.server.closing.wait(30)
+                else:
+                    self.reply(trouble, b"", {"Retry-After": 0})
+                return True
+        return False
 
     def reply(self, status, content, headers=None, length=None):
         self.send_response(status)
@@ -105,12 +122,16 @@ def server(tmp_path, monkeypatch):
     shutil.make_archive(folder / "us_eco_l4", "zip", tmp_path / "shapes")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
         made.url, made.folder = f"http://127.0.0.1:{made.server_port}", folder
-        made.items, made.searches, made.asked, made.needs_token, made.cut_short = [], [], [], False, None
+        made.items, made.searches, made.asked = [], [], []
+        made.needs_token = False
+        made.cut_short = None
+        made.troubles = {}  # by part of an address: what its next requests get, a status or "silence"
+        made.closing = threading.Event()
         monkeypatch.setattr(Settings.get(), "sas_url", f"{made.url}/token")
-        monkeypatch.setattr(sas, "TOKEN_CACHE", {})
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         threading.Thread(target=made.serve_forever, args=(0.01,), daemon=True).start()
         yield made
+        made.closing.set()
         made.shutdown()
 
 
@@ -140,14 +161,14 @@ def offer(server, provider, pixels, item=None, *, clouds=5, obscured=False, base
 
 def plan(server, folder, provider="earth-search", where=SITE):
     services = Services(
-        replace(PROVIDERS[provider], url=server.url), server.url, server.url, f"{server.url}/us_eco_l4.zip"
+        replace(PROVIDERS[provider], url=server.url), server.url, server.url, f"{server.url}/us_eco_l4.zip", QUICK
     )
     return Plan(folder, where, "summer", 2022, services)
 
 
 def chips_from(description):
     config = MitreeConfig(1, "summer", tuple(paper.SHAPES.values()), ("21",), "III")
-    return Inputs.fitting(description, config).cut(*SITE)
+    return Inputs.fitting(description, config.needs).cut(SITE.lat, SITE.lon)
 
 
 def flat(value):
@@ -173,8 +194,8 @@ def test_the_clearest_scene_is_found_through_paging_and_signing(server, tmp_path
 @pytest.mark.parametrize("provider", list(PROVIDERS))
 @pytest.mark.parametrize(
     ("patch", "baseline", "added"),
-    [("patch_33188", "02.12", 1000), ("patch_33188", "05.10", 1000), ("patch_8845", "05.10", 0)],
-    ids=["before the offset", "offset removed unannounced", "with the offset"],
+    [("patch_33188", "02.12", 1000), ("patch_8845", "05.10", 0)],
+    ids=["before the offset", "with the offset"],
 )
 def test_real_items_and_pixels_end_up_with_one_offset(shared, server, tmp_path, provider, patch, baseline, added):
     item = json.loads((shared / "formats/stac" / RECORDED[provider]).read_text())["features"][0]
@@ -214,3 +235,64 @@ def test_clouds_everywhere_and_areas_too_large(server, tmp_path):
         )
         == 2
     )
+
+
+def image_means(server, folder, provider="earth-search"):
+    return chips_from(plan(server, folder, provider).run()[0]).rasters["image"][0].mean(axis=(1, 2))
+
+
+def test_dark_pixels_do_not_decide_the_offset(server, tmp_path):
+    pixels = flat(2000)
+    pixels[2, ::20] = 750
+    offer(server, "planetary-computer", pixels)
+    assert image_means(server, tmp_path / "out", "planetary-computer")[0] == pytest.approx(2000)
+
+
+@pytest.mark.parametrize("flaw", ["unlisted asset", "missing file", "local file", "no baseline", "offset removed"])
+def test_a_flawed_scene_gives_way_to_the_next(server, tmp_path, flaw):
+    offer(server, "earth-search", flat(300 if flaw == "offset removed" else 5000), clouds=1)
+    offer(server, "earth-search", flat(2000), clouds=2)
+    flawed = server.items[0]
+    if flaw == "unlisted asset":
+        del flawed["assets"]["nir"]
+    elif flaw == "missing file":
+        (server.folder / "scene0_nir.tif").unlink()
+    elif flaw == "local file":
+        flawed["assets"]["nir"]["href"] = str(server.folder / "scene0_nir.tif")
+    elif flaw == "no baseline":
+        del flawed["properties"]["s2:processing_baseline"]
+    assert image_means(server, tmp_path / "out")[0] == pytest.approx(2000)
+
+
+def test_busy_services_are_asked_again(server, tmp_path):
+    offer(server, "planetary-computer", flat(2000))
+    server.troubles = {part: [429, 503] for part in ("/search", "_B04", "_SCL", "CECSOL", "wc2.1", "us_eco")}
+    server.troubles["/token"] = [429] * 9
+    assert image_means(server, tmp_path / "out", "planetary-computer")[0] == pytest.approx(2000)
+    assert not any(server.troubles.values())
+
+
+def test_silent_services_are_asked_again(server, tmp_path):
+    offer(server, "planetary-computer", flat(2000))
+    server.troubles = {part: ["silence"] for part in ("/search", "/token", "_B03", "CECSOL", "wc2.1")}
+    assert image_means(server, tmp_path / "out", "planetary-computer")[0] == pytest.approx(2000)
+    assert not any(server.troubles.values())
+
+
+@pytest.mark.parametrize("down", ["/search", "_nir"])
+def test_a_service_that_is_down_is_not_taken_for_clouds(server, tmp_path, down):
+    offer(server, "earth-search", flat(2000))
+    server.troubles = {down: [503] * 1000}
+    with pytest.raises(RangescopeError, match=r"Sentinel-2 imagery lacks .* run it again"):
+        plan(server, tmp_path / "out").run()
+    assert (tmp_path / "out/us_eco_l4.zip").exists() and not list((tmp_path / "out").glob("*.toml"))
+    server.troubles = {}
+    assert image_means(server, tmp_path / "out")[0] == pytest.approx(2000)
+
+
+def test_a_year_that_the_provider_lacks_is_named_before_anything_else_is_fetched(server, tmp_path):
+    planned = plan(server, tmp_path / "out")
+    assert "lack most scenes of 2022" in planned.notes[-1]
+    with pytest.raises(RangescopeError, match="another provider"):
+        planned.run()
+    assert not server.asked

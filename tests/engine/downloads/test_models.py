@@ -25,7 +25,7 @@ def test_the_catalogue_agrees_with_the_published_sizes_and_hashes(shared):
 
 
 def test_a_download_opens_by_name_until_it_is_removed(releases, release_path):
-    with pytest.raises(ModelError, match=f"rangescope models download {NAME}"):
+    with pytest.raises(ModelError, match=f"{NAME} is not downloaded"):
         rangescope.load(NAME)
     assert listing.entry(NAME).status == "not downloaded" and not releases.asked
     shares = []

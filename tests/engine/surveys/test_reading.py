@@ -7,7 +7,8 @@ import pytest
 import shapely
 
 from rangescope import InputError
-from rangescope.surveys.reading import read_observations, read_places
+from rangescope.surveys.places import read_places
+from rangescope.surveys.reading import read_observations
 from rangescope.surveys.split import SpatialSplit
 
 RECORDS = """\
@@ -164,5 +165,10 @@ def test_whole_blocks_are_held_out():
 
 
 def test_places_keep_their_signs_and_lose_a_total(tmp_path):
-    (tmp_path / "a.csv").write_text("name,lat,lon\nA,40,(80.5)\nB,41,81-\n,,\nTotal,81,-161.5")
-    assert [list(column) for column in read_places(tmp_path / "a.csv")] == [[40, 41], [-80.5, -81]]
+    (tmp_path / "a.csv").write_text("name,lat,lon\nA,40,(80.5)\nB,41,81-\nC,,\nTotal,81,-161.5")
+    places = read_places(tmp_path / "a.csv")
+    assert (places.lat.tolist(), places.lon.tolist()) == ([40, 41], [-80.5, -81])
+    assert places.notes[1:] == (
+        "Left out as a total: 1 row (line 5).",
+        "Left out for having no place, or 0, 0: 1 row (line 4).",
+    )
