@@ -26,7 +26,7 @@ def inputs(
     from rangescope.downloads.predictors import Plan, Services
     from rangescope.downloads.sentinel import PROVIDERS
     from rangescope.geo.areas import Area
-    from rangescope.surveys.reading import read_places
+    from rangescope.surveys.places import read_places
 
     places = read_places(sites) if sites else Area.find(area or "")
     plan = Plan(out, places, season, year, Services(PROVIDERS[provider]))
@@ -35,6 +35,8 @@ def inputs(
         for part in plan.parts
     ]
     say(as_aligned([["Source", "Files to fetch", "Roughly", "Licence"], *rows]))
+    for note in plan.notes:
+        say(note)
     steps = sum(len(part.steps) for part in plan.parts)
     confirm("Download these?", yes or not steps)
     with progress_bar() as bar:

@@ -72,9 +72,12 @@ class DeploymentColumns:
     @property
     def notes(self) -> list[str]:
         """Complete once every row has been read."""
-        if not self._outranked:
-            return []
-        return [f"Where a row has other dates, this column was not used: {self._header.named(self._outranked)}."]
+        notes = []
+        if self._day is not None and self._header.keys[self._day] != "date":
+            notes.append(f"The column {self._header.named([self._day])} was read as the one day of each site.")
+        if self._outranked:
+            notes.append(f"Not used in rows that have other dates: {self._header.named(sorted(self._outranked))}.")
+        return notes
 
     def read(self, cells: Sequence[str]) -> Deployment:
         first = self._date(cells, self._start)

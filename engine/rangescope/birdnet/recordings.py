@@ -185,8 +185,3 @@ def _all_deployments(sites: list[Site]) -> Site:
         start=min(site.start for site in sites),
         end=max(site.end for site in sites),
     )
-
-
-def date_in(name: str) -> dt.date | None:  # INTERIM
-    moment = moment_in(name)
-    return moment.date if moment else None

@@ -60,10 +60,6 @@ def read_site_table(path: AnyPath) -> SiteTable:
     return SiteTable(sites, [*where, *place.notes, *table.notes, *notes])
 
 
-def read_recorder_sites(path: AnyPath) -> list[Site]:  # INTERIM
-    return read_site_table(path).sites
-
-
 def _read_rows(table: Table, place: PlaceColumns) -> tuple[list[Site], list[str]]:
     header = table.header
     rows = list(islice(table.rows(), MAX_SITES + 1))

@@ -5,7 +5,6 @@ import re
 from rangescope.errors import InputError
 from rangescope.geo.sphere import checked_coordinates
 from rangescope.tables.coordinates import sexagesimal
-from rangescope.tables.numbers import number_in as number_in  # INTERIM
 
 _TOKEN = re.compile(r"[NSEW]|[-+]?\d+(?:\.\d+)?|[-+]?\.\d+")
 _ONLY_COORDINATES = re.compile(r"""[NSEW\d\s.,;:/()\[\]+\-°º˚'"′″’”]*""")

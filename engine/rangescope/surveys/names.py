@@ -34,6 +34,8 @@ def read_name(scientific: str, either: str, common: str) -> RecordName:
     name = scientific or either or common
     if problem := _not_a_wild_species(name.lower()):
         return RecordName(problem=problem)
+    if marked := re.search(r"\((hybrid|domestic type)\)", common.lower()):
+        return RecordName(problem=HYBRID if marked[1] == "hybrid" else DOMESTIC)
 
     # A list may write "Hirundo_rustica", or BirdNET's "Hirundo rustica_Barn Swallow".
     found = _BINOMIAL.match(name.lower().replace("_", " "))
@@ -44,6 +46,8 @@ def read_name(scientific: str, either: str, common: str) -> RecordName:
         return known
     if binomial and (scientific or either) and _could_be_scientific(binomial, name, is_said_to_be=bool(scientific)):
         return RecordName(binomial, common)
+    if not scientific and either and common:  # a code of the user's own, beside the common name
+        return read_name("", "", common)
     is_higher_rank = not name or (bool(scientific) and " " not in name) or name.capitalize() in _bird_genera()
     return RecordName(problem=NOT_A_SPECIES if is_higher_rank else UNKNOWN_NAME)
 

@@ -11,7 +11,6 @@ from rangescope.surveys import formats, h3
 from rangescope.surveys.judging import NO_PLACE, check_not_swapped, judge
 from rangescope.surveys.names import AMBIGUOUS_NAME, UNKNOWN_NAME
 from rangescope.surveys.observations import Observations, ReadingReport
-from rangescope.surveys.places import read_places as read_places  # INTERIM
 from rangescope.surveys.pooling import Pooling, cell_key, pool
 from rangescope.surveys.whereabouts import middle_note
 from rangescope.tables.headings import Header

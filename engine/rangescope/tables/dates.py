@@ -32,7 +32,12 @@ _ENDS: dict[End, str] = {
     "|recovery|removed|removal|collected|collection|pickup|pickedup|takedown|takendown|deactivated",
 }
 # These tell of the record, and not of the bird or the recorder.
-_BOOKKEEPING = re.compile("update|edited|modified|created|identified|interpreted|entered|uploaded|validat|georef")
+_BOOKKEEPING = re.compile(
+    "update|edited|modified|created|identified|interpreted|entered|entry|upload|download|export|validat|verif|review"
+    "|georef|analy[sz]|process"
+)
+# Their cells may look like dates, as the plot 10-1-22 does.
+_LABELS = re.compile(r".*(site|plot|point|station|name|id|code|file|folder|path|version|firmware)s?")
 
 
 def parse_dates(texts: Iterable[str], order: Order | None = None) -> dict[str, dt.date]:
@@ -103,7 +108,7 @@ def date_columns(header: Header) -> list[int]:
         is_end = end_named(header.headings[column]) and (
             key in ("start", "end", "from", "to") or parse_dates(header.examples(column), "dmy")
         )
-        if is_named or is_end or holds_dates(header, column):
+        if is_named or is_end or (not _LABELS.fullmatch(key) and holds_dates(header, column)):
             columns.append(column)
     return columns
 

@@ -18,9 +18,7 @@ from rangescope.tables.delimited import TextTable
 from rangescope.tables.headings import Header
 from rangescope.tables.parquet import ParquetTable
 from rangescope.tables.rows import Table
-from rangescope.tables.sql import column_name
-from rangescope.tables.sql import literal_path as literal_path  # INTERIM
-from rangescope.tables.sql import quoted as quoted  # INTERIM
+from rangescope.tables.sql import column_name, literal_path, quoted
 from rangescope.tables.text_files import UTF_8, blamed_on_file
 
 # From this size on, text that is never quoted goes straight to DuckDB, which is far quicker but counts no lines.

@@ -91,6 +91,12 @@ def test_notes_name_the_place_and_what_was_not_used(read):
     assert notes[2].endswith("were not used: Checked, Old latitude, Year.")
 
 
+def test_labels_and_bookkeeping_are_not_dates(read):
+    table = read("plot,lat,lon,firmware,Download date\n10-1-22,50,12,1.10.12,2026-09-01")
+    assert table.sites[0].name == "10-1-22" and len(table.sites[0].weeks) == 48
+    assert table.notes[-1].endswith("not used: Download date.")
+
+
 def test_of_many_sites_the_stray_one_is_named(read):
     rows = "".join(f"S{number},42.{number},-76.5\n" for number in range(9))
     assert "The furthest from it is Stray" in read(f"site,lat,lon\n{rows}Stray,42.5,76.5").notes[1]

@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from rangescope import InputError
+from rangescope import InputError, taxonomy
 from rangescope.surveys.names import AMBIGUOUS_NAME, DOMESTIC, HYBRID, NOT_A_SPECIES, UNKNOWN_NAME, read_name
 from rangescope.surveys.reading import read_observations
 from rangescope.surveys.sites import sites_of
@@ -67,9 +67,12 @@ def test_names_in_a_column_called_species(name, meaning):
     assert (found.problem or found.scientific_name) == meaning
 
 
-def test_a_shared_name_is_not_guessed(monkeypatch):
-    from rangescope import taxonomy
+def test_a_common_name_beside_another():
+    assert read_name("", "sp17", "Mallard").scientific_name == "Anas platyrhynchos"
+    assert read_name("Anas platyrhynchos", "", "Mallard (Domestic type)").problem == DOMESTIC
 
+
+def test_a_shared_name_is_not_guessed(monkeypatch):
     both = [taxonomy.Name("Robin", taxon, taxonomy.Source.SYNONYM) for taxon in ("Erithacus rubecula", "Turdus sp")]
     monkeypatch.setattr(taxonomy, "names_like", lambda _: both)
     assert read_name("", "", "Robin").problem == AMBIGUOUS_NAME
