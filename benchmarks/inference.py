@@ -127,13 +127,13 @@ def measure(name, path, jobs):
 def local_habitat_cost():
     """The starter's exports with local habitat, beside the same without it."""
     models = [rangescope.load(device="cpu", local_habitat=on) for on in (True, False)]
-    alps = rangescope.Grid.from_bounds(5, 44, 16, 48, 0.04)
-    europe = rangescope.Grid.from_bounds(-10, 36, 30, 60, 0.25)
+    alps = rangescope.Grid.from_bounds(7, 45, 11, 47, 0.04)
+    europe = rangescope.Grid.from_bounds(-10, 36, 30, 60, 0.5)
     jobs = {
         "One species at 4 km, 48 weeks": {"species": "Common Chaffinch", "grid": alps},
         "One species at 4 km, one week": {"species": "Common Chaffinch", "grid": alps, "weeks": 22},
-        "One species at 0.25°, 48 weeks": {"species": "Barn Swallow", "grid": europe},
-        "Richness at 0.25°, 48 weeks": {"layer": "richness", "grid": europe},
+        "One species at 0.5°, 48 weeks": {"species": "Barn Swallow", "grid": europe},
+        "Richness at 0.5°, 48 weeks": {"layer": "richness", "grid": europe},
         "Richness at 4 km, one week": {"layer": "richness", "grid": alps, "weeks": 22},
     }
     heading("Export", "With local habitat", "Without", "Ratio")

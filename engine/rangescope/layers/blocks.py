@@ -26,6 +26,8 @@ _ROUNDING = 0.999  # a ceiling this near the floor may reach it in FP32
 _MANY_SPECIES = 64  # from here it pays to find out which are present
 # Fewer species are possible in a smaller patch of cells, but each patch has its overhead.
 _PATCH_CELLS = 128
+_PATCH_SMALL_CELLS = 512
+_SMALL_CELL_KM = 15
 _PATCH_CELLS_WITH_CEILINGS = 96
 
 
@@ -66,9 +68,9 @@ class Block:
             cells = slice(start, min(start + cells_at_once, len(self)))
             yield cells, self[cells]
 
-    def prepared_for(self, species: Tensor) -> Self:
+    def prepared_for(self, species: Tensor, limit: Tensor | None = None) -> Self:
         """See `Ground.prepared_for`."""
-        return type(self)(self.latents, self.ground.prepared_for(species))
+        return type(self)(self.latents, self.ground.prepared_for(species, limit))
 
     def cells_in_cache(self, species_count: int) -> int:
         """For how many cells so many species can be read while their values stay in the processor's cache."""
@@ -156,7 +158,7 @@ class Block:
         if not self._uses_ceilings(floor):
             return species
         assert self.model.ceilings is not None
-        kept = self._may_reach(floor, self.model.ceilings.log_odds_ceilings(self.latents, species), species)
+        kept, _ = self._may_reach(floor, self.model.ceilings.log_odds_ceilings(self.latents, species), species)
         if species is None and len(kept) > len(self.model.info.species) / 2:
             return None
         return kept if species is None else species[kept]
@@ -180,10 +182,13 @@ class Block:
     def _patch_cells(self, floor: float) -> int:
         if self._uses_ceilings(floor):
             return _PATCH_CELLS_WITH_CEILINGS
-        return len(self) if self.model.limits is None or self.latents.is_cuda else _PATCH_CELLS
+        if self.model.limits is None or self.latents.is_cuda:
+            return len(self)
+        are_small = 0 < self.ground.footprints.side_km.max() <= _SMALL_CELL_KM
+        return _PATCH_SMALL_CELLS if are_small else _PATCH_CELLS
 
-    def _may_reach(self, floor: float, ceilings: Tensor, species: Tensor | None) -> Tensor:
-        """The columns of regional ceilings [cells, species] whose value may reach the floor in any cell."""
+    def _may_reach(self, floor: float, ceilings: Tensor, species: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """The columns of regional ceilings [cells, species] that may reach the floor in any cell, and their limits."""
         boost = 0.0 if self.model.habitat is None else self.model.habitat.highest_log_odds
         if self.model.info.partial_coverage:
             ceilings = ceilings.nan_to_num(-math.inf)
@@ -191,16 +196,17 @@ class Block:
         kept = (highest >= floor * _ROUNDING).nonzero().flatten()
         limit = self.ground.limit(kept if species is None else species[kept])
         if limit is None:
-            return kept
-        return kept[highest[kept] * limit.amax(dim=0) >= floor * _ROUNDING]
+            return kept, None
+        within_limits = highest[kept] * limit.amax(dim=0) >= floor * _ROUNDING
+        return kept[within_limits], limit[:, within_limits]
 
     def _values_above(self, floor: float, species: Tensor | None) -> tuple[Tensor | None, Tensor]:
         log_odds = self._log_odds_by_cell(species)
-        if self._prunes_after_reading(floor):
-            kept = self._may_reach(floor, log_odds.flatten(0, 1), species)
-            log_odds = log_odds.index_select(2, kept)
-            species = kept if species is None else species[kept]
-        return species, self.value_of(log_odds, species)
+        if not self._prunes_after_reading(floor):
+            return species, self.value_of(log_odds, species)
+        kept, limit = self._may_reach(floor, log_odds.flatten(0, 1), species)
+        species = kept if species is None else species[kept]
+        return species, self.prepared_for(species, limit).value_of(log_odds.index_select(2, kept), species)
 
     def _log_odds_by_cell(self, species: Tensor | None) -> Tensor:
         """With each cell's species together in memory, as the limits and local habitat have them."""

@@ -51,7 +51,7 @@ Mask = Literal["auto", "land", "none"]
 
 _LOWEST_CEILING = 0.001  # a species' own scale never stretches noise below this into a range
 _ROUND_CEILINGS = (1, 1.5, 2, 3, 4, 6, 8, 10)
-_HABITAT_HEADROOM = 1.3  # a species' best habitat lifts it above its regional peak
+_BEST_HABITAT_ODDS = 2  # about how far its best habitat multiplies a species' odds
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Layer:
             return 1.0
         peak = float(info.ranges.peak[self.species])
         if info.local_habitat:
-            peak *= _HABITAT_HEADROOM
+            peak = _BEST_HABITAT_ODDS * peak / (1 - peak + _BEST_HABITAT_ODDS * peak)
         peak = max(peak, _LOWEST_CEILING)
         power = 10.0 ** math.floor(math.log10(peak))
         leading = next(leading for leading in _ROUND_CEILINGS if leading * power >= peak)

@@ -55,11 +55,16 @@ class Ground:
             )
         return type(self)(self.model, self.footprints[cells], weeks, sites, prepared)
 
-    def prepared_for(self, species: Tensor) -> Self:
-        """With these species' terms worked out for all its cells at once, which is quicker than part by part."""
+    def prepared_for(self, species: Tensor, limit: Tensor | None = None) -> Self:
+        """With these species' terms worked out for all its cells at once, which is quicker than part by part.
+
+        Give their `limit` if it is known already.
+        """
         if not 0 < len(species) * len(self) * len(self.weeks) <= _MOST_PREPARED_VALUES:
             return self
-        return replace(self, _prepared=_Prepared(species, self.limit(species), self.local_log_odds(species)))
+        if limit is None:
+            limit = self.limit(species)
+        return replace(self, _prepared=_Prepared(species, limit, self.local_log_odds(species)))
 
     def present(self) -> Tensor | None:
         """The species whose range limits may reach here, in rising order. None stands for every species."""
