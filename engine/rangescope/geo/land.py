@@ -24,4 +24,5 @@ def distance_map(to: Shore) -> Floats:
 
 
 def distance_km(lat: Floats, lon: Floats, to: Shore = "land") -> Floats:
+    """From each point's cell of the `WORLD` grid to the nearest cell that touches land, however small an island."""
     return distance_map(to)[WORLD.locate(lat, lon)]

@@ -16,7 +16,7 @@ class Lattice:
     """Rows count downwards from the plane's origin, and columns to the right."""
 
     projection: Projection
-    level: int
+    level: int  # a cell's side halves every `LEVELS_PER_DOUBLING` levels
     tile_rows: range
     tile_columns: range
 
@@ -36,8 +36,10 @@ class Lattice:
 
     def centres(self) -> tuple[Floats, Floats, Flags]:
         """Latitude and longitude [rows, columns], and which cells touch the world."""
-        (left, top), (rows, columns) = self.corner, self.shape
-        x, y = left + (np.arange(columns) + 0.5) * self.step, top - (np.arange(rows) + 0.5) * self.step
+        left, top = self.corner
+        rows, columns = self.shape
+        x = left + (np.arange(columns) + 0.5) * self.step
+        y = top - (np.arange(rows) + 0.5) * self.step
         return self.projection.inverse(x, y[:, None], margin=1.5 * self.step)
 
     def resampled(self, values: Floats, target: "Lattice") -> Floats:
@@ -46,7 +48,9 @@ class Lattice:
             return values
         lat, lon, inside = target.centres()
         x, y, visible = self.projection.forward(lat, lon)
-        (left, top), (rows, columns) = self.corner, self.shape
-        row, column = np.floor((top - y) / self.step).astype(int), np.floor((x - left) / self.step).astype(int)
+        left, top = self.corner
+        rows, columns = self.shape
+        row = np.floor((top - y) / self.step).astype(int)
+        column = np.floor((x - left) / self.step).astype(int)
         covered = inside & visible & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
         return np.where(covered, values[..., row.clip(0, rows - 1), column.clip(0, columns - 1)], np.nan)

@@ -53,9 +53,6 @@ def land_polygons() -> Any:
     return _filled(DETAILS[-2].runs("land"))
 
 
-_land = land_polygons  # INTERIM
-
-
 class _Cells(NamedTuple):
     """Square cells in degrees. Unlike a grid's, they may overhang a pole, or go round the world more than once."""
 

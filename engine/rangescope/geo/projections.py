@@ -17,13 +17,18 @@ from rangescope.geo.sphere import wrap_longitude
 ProjectionName = Literal["equal-earth", "mercator", "globe"]
 
 # Equal Earth (Šavrič, Patterson and Jenny 2018)
-_A1, _A2, _A3, _A4 = 1.340264, -0.081106, 0.000893, 0.003796
+_A1 = 1.340264
+_A2 = -0.081106
+_A3 = 0.000893
+_A4 = 0.003796
 _M = math.sqrt(3) / 2
 _MERCATOR_LIMIT = 85.0511
 
 
 @dataclass(frozen=True)
 class Projection:
+    """A way to lay the world flat. Its x and y are in Earth radii, with y upwards."""
+
     name: ProjectionName = "equal-earth"
     meridian: float = 0.0
     tilt: float = 0.0  # the latitude that the globe faces
@@ -43,12 +48,7 @@ class Projection:
         """`forward` for degrees east of the meridian, which may pass 180. The globe's far side lands on its rim."""
         phi, lam = np.broadcast_arrays(np.radians(lat), np.radians(east))
         if self.name == "globe":
-            sin_tilt, cos_tilt = math.sin(math.radians(self.tilt)), math.cos(math.radians(self.tilt))
-            towards, up = np.cos(phi) * np.cos(lam), np.sin(phi)
-            x, y = np.cos(phi) * np.sin(lam), cos_tilt * up - sin_tilt * towards
-            visible = sin_tilt * up + cos_tilt * towards >= 0
-            radius = np.where(visible, 1, np.maximum(np.hypot(x, y), 1e-9))
-            return x / radius, y / radius, visible
+            return self._onto_globe(phi, lam)
         if self.name == "mercator":
             limit = math.radians(_MERCATOR_LIMIT)
             return lam, np.arcsinh(np.tan(np.clip(phi, -limit, limit))), np.abs(phi) <= limit
@@ -57,18 +57,16 @@ class Projection:
 
     def inverse(self, x: ArrayLike, y: ArrayLike, margin: float = 0.0) -> tuple[Floats, Floats, Flags]:
         """Latitude, longitude, and whether the point is within `margin` of the world. `x` and `y` broadcast."""
-        x, y = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
+        x = np.asarray(x, dtype=np.float64)
+        y = np.asarray(y, dtype=np.float64)
         if self.name == "globe":
-            radius = np.hypot(x, y)
-            inside, shrink = radius <= 1 + margin, np.maximum(radius, 1)
-            x, y, depth = x / shrink, y / shrink, np.sqrt(np.maximum(1 - radius**2, 0))
-            sin_tilt, cos_tilt = math.sin(math.radians(self.tilt)), math.cos(math.radians(self.tilt))
-            phi = np.arcsin(np.clip(depth * sin_tilt + y * cos_tilt, -1, 1))
-            lam = np.arctan2(x, depth * cos_tilt - y * sin_tilt)
+            phi, lam = self._off_globe(x, y)
+            inside = x**2 + y**2 <= (1 + margin) ** 2
         else:
             top = self.extent[1]
             phi, stretch = self._parallel(np.clip(y, -top, top))
-            lam, inside = x / stretch, (np.abs(y) <= top + margin) & (np.abs(x) <= math.pi * stretch + 2 * margin)
+            lam = x / stretch
+            inside = (np.abs(y) <= top + margin) & (np.abs(x) <= math.pi * stretch + 2 * margin)
         lon = wrap_longitude(np.degrees(lam) + self.meridian)
         return np.broadcast_to(np.degrees(phi), lon.shape), lon, inside
 
@@ -78,7 +76,33 @@ class Projection:
             angles = np.linspace(0, 2 * math.pi, 721)
             return np.cos(angles), np.sin(angles)
         lat = np.linspace(-90, 90, 361)
-        return self.project(np.r_[lat, lat[::-1], -90], np.r_[np.full(361, 180), np.full(361, -180), 180])[:2]
+        east = np.full_like(lat, 180)
+        # Up the eastern edge, down the western, and back to the start.
+        x, y, _ = self.project(np.concatenate([lat, lat[::-1], [-90]]), np.concatenate([east, -east, [180]]))
+        return x, y
+
+    def _onto_globe(self, phi: Floats, lam: Floats) -> tuple[Floats, Floats, Flags]:
+        """The orthographic projection, from radians."""
+        tilt = math.radians(self.tilt)
+        towards = np.cos(phi) * np.cos(lam)
+        up = np.sin(phi)
+        x = np.cos(phi) * np.sin(lam)
+        y = math.cos(tilt) * up - math.sin(tilt) * towards
+        visible = math.sin(tilt) * up + math.cos(tilt) * towards >= 0
+        radius = np.where(visible, 1, np.maximum(np.hypot(x, y), 1e-9))
+        return x / radius, y / radius, visible
+
+    def _off_globe(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Its inverse, in radians. A point beyond the rim gets the nearest place on it."""
+        tilt = math.radians(self.tilt)
+        radius = np.hypot(x, y)
+        depth = np.sqrt(np.maximum(1 - radius**2, 0))
+        shrink = np.maximum(radius, 1)
+        x = x / shrink
+        y = y / shrink
+        phi = np.arcsin(np.clip(depth * math.sin(tilt) + y * math.cos(tilt), -1, 1))
+        lam = np.arctan2(x, depth * math.cos(tilt) - y * math.sin(tilt))
+        return phi, lam
 
     def _parallel(self, y: Floats) -> tuple[Floats, Floats]:
         """The latitude, in radians, at a height on a flat map, and the length there of a radian of longitude."""
@@ -91,10 +115,12 @@ class Projection:
 
 
 def _height(theta: Floats) -> Floats:
+    """Equal Earth's y at a parametric latitude."""
     square = theta * theta
     return theta * (_A1 + _A2 * square + square * square * square * (_A3 + _A4 * square))
 
 
 def _slope(theta: Floats) -> Floats:
+    """The derivative of `_height`."""
     square = theta * theta
     return _A1 + 3 * _A2 * square + square * square * square * (7 * _A3 + 9 * _A4 * square)

@@ -14,8 +14,10 @@ WORLD_BOUNDS = (-180.0, -90.0, 180.0, 90.0)
 
 
 def checked_coordinates(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]:
+    """As arrays, if every one is a number on the globe."""
     try:
-        lats, lons = np.asarray(lat, dtype=np.float64), np.asarray(lon, dtype=np.float64)
+        lats = np.asarray(lat, dtype=np.float64)
+        lons = np.asarray(lon, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError("Latitude and longitude must be numbers, in decimal degrees.") from None
     for name, values, limit in (("Latitude", lats, 90), ("Longitude", lons, 180)):
@@ -28,11 +30,12 @@ def checked_coordinates(lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats]
 
 
 def checked_box(west: float, south: float, east: float, north: float) -> Bounds:
-    """A box as users give it, in which west beyond east crosses 180 degrees, as one whose east then passes 180."""
+    """Check a user's box. If its east is less than its west it crosses 180 degrees, and east is given past 180."""
     checked_coordinates([south, north], [west, east])
     if south >= north:
         raise InputError(f"South ({south:g}) must be below north ({north:g}). The order is west south east north.")
-    east = east if east >= west else east + 360
+    if east < west:
+        east += 360
     if east == west:
         raise InputError("West and east are the same longitude. The order is west south east north.")
     return west, south, east, north
@@ -45,14 +48,16 @@ def wrap_longitude(lon: ArrayLike) -> Floats:
 
 def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:
     """[..., 3], with z through the North Pole."""
-    phi, lam = np.radians(lat), np.radians(lon)
+    phi = np.radians(lat)
+    lam = np.radians(lon)
     return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
 
 
 def even_points(count: int) -> tuple[Floats, Floats]:
     """A Fibonacci spiral, in which each point stands for the same area."""
     turns = np.arange(count) + 0.5
-    return np.degrees(np.arcsin(1 - 2 * turns / count)), wrap_longitude(turns * 180 * (3 - 5**0.5))
+    golden_angle = 180 * (3 - 5**0.5)
+    return np.degrees(np.arcsin(1 - 2 * turns / count)), wrap_longitude(turns * golden_angle)
 
 
 def format_coordinates(lat: float, lon: float) -> str:
@@ -65,5 +70,7 @@ def narrowest_box(lat: Floats, lon: Floats, margin: float) -> Bounds:
     ordered = np.sort(lon)
     gaps = np.diff(ordered, append=ordered[0] + 360)
     west = float(ordered[(gaps.argmax() + 1) % len(ordered)])
-    south, north = max(float(lat.min()) - margin, -90), min(float(lat.max()) + margin, 90)
-    return west - margin, south, west + 360 - float(gaps.max()) + margin, north
+    east = west + 360 - float(gaps.max())
+    south = max(float(lat.min()) - margin, -90)
+    north = min(float(lat.max()) + margin, 90)
+    return west - margin, south, east + margin, north

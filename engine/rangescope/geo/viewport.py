@@ -14,18 +14,22 @@ from rangescope.geo.sphere import EARTH_RADIUS_KM, checked_coordinates, unit_vec
 
 WHOLE_WORLD = 0  # as a zoom: whatever fits the map's size
 MAX_ZOOM = 136  # 50 metres a pixel
-_MARGIN = 8
+_MARGIN = 8  # pixels around the whole world
+_WINDOW_SAMPLES = 65  # each way
+_FRAMED_SHARE = 0.75  # of the view, that a framed box fills
 # Equal Earth leans with distance from its meridian. Moving the meridian costs every tile, so some lean is allowed.
 _MAX_LEAN_DEGREES = 30
 
 
 @dataclass(frozen=True)
 class Camera:
+    """Where a map looks, and how closely."""
+
     projection: ProjectionName = "equal-earth"
     lat: float = 0.0
     lon: float = 10.0
     zoom: int = WHOLE_WORLD  # an Earth radius is 2 ** (zoom / 8) pixels
-    meridian: float = 10.0
+    meridian: float = 10.0  # the longitude that is drawn upright
 
     def __post_init__(self) -> None:
         checked_coordinates(self.lat, [self.lon, self.meridian])
@@ -34,7 +38,7 @@ class Camera:
         return replace(self, lat=lat, lon=lon, meridian=lon)
 
     def settled(self) -> "Camera":
-        """Upright again, if it has strayed far from its meridian."""
+        """The same view, with its meridian moved to its centre if the two have drifted far apart."""
         strayed = abs(wrap_longitude(self.lon - self.meridian)) > _MAX_LEAN_DEGREES
         return replace(self, meridian=self.lon) if strayed else self
 
@@ -49,6 +53,7 @@ class Viewport:
 
     @cached_property
     def zoom(self) -> int:
+        """The camera's, kept between the whole world and `MAX_ZOOM`."""
         return min(max(self.camera.zoom, self._world_zoom), MAX_ZOOM)
 
     @property
@@ -68,16 +73,19 @@ class Viewport:
 
     @cached_property
     def centre(self) -> tuple[float, float]:
+        """The projection's x and y at the middle of the view."""
         x, y, _ = self.projection.forward(self.camera.lat, self.camera.lon)
         return float(x), self._within_world(float(y))
 
     def to_pixels(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        """Pixels across and down from the top left corner, for the projection's x and y."""
         return (
             (np.asarray(x) - self.centre[0]) * self.scale + self.width / 2,
             (self.centre[1] - np.asarray(y)) * self.scale + self.height / 2,
         )
 
     def to_plane(self, across: ArrayLike, down: ArrayLike) -> tuple[Floats, Floats]:
+        """The inverse of `to_pixels`."""
         return (
             self.centre[0] + (np.asarray(across) - self.width / 2) / self.scale,
             self.centre[1] - (np.asarray(down) - self.height / 2) / self.scale,
@@ -97,7 +105,8 @@ class Viewport:
     @cached_property
     def window(self) -> tuple[float, float, float, float]:
         """The lowest and highest latitude in view, then the least and most degrees east of the meridian."""
-        across, down = np.linspace(0, self.width, 65), np.linspace(0, self.height, 65)[:, None]
+        across = np.linspace(0, self.width, _WINDOW_SAMPLES)
+        down = np.linspace(0, self.height, _WINDOW_SAMPLES)[:, None]
         lat, lon, inside = self.projection.inverse(*self.to_plane(across, down))
         south_pole, north_pole = self.pixels_of([-90, 90], [self.projection.meridian] * 2)[2]
         # Samples fall short of the true extremes, most of all near the globe's rim.
@@ -124,18 +133,21 @@ class Viewport:
     def lattice(self, cell_pixels: int) -> Lattice:
         """The tiles in view, with cells of this many pixels, a power of two."""
         level = self.zoom - round(math.log2(cell_pixels)) * LEVELS_PER_DOUBLING
-        tile, (half_width, half_height) = TILE * cell_pixels / self.scale, self.projection.extent
+        tile_side = TILE * cell_pixels / self.scale
+        half_width, half_height = self.projection.extent
         x, y = self.to_plane([-cell_pixels, self.width + cell_pixels], [-cell_pixels, self.height + cell_pixels])
 
         def tiles(edges: Floats, limit: float) -> range:
-            first, last = np.floor(np.clip(edges, -limit, limit) / tile).astype(int).tolist()
+            first, last = np.floor(np.clip(edges, -limit, limit) / tile_side).astype(int).tolist()
             return range(first, last + 1)
 
         return Lattice(self.projection, level, tiles(-y, half_height), tiles(x, half_width))
 
     def panned(self, across: float, down: float) -> Camera:
         """The camera after its centre moves by these pixels."""
-        camera, east, north = self.camera, across / self.scale, -down / self.scale
+        camera = self.camera
+        east = across / self.scale
+        north = -down / self.scale
         if camera.projection == "globe":
             lon = camera.lon + math.degrees(east) / max(math.cos(math.radians(camera.lat)), 0.3)
             lat = min(max(camera.lat + math.degrees(north), -90), 90)
@@ -156,17 +168,20 @@ class Viewport:
         camera = self.camera.centred((south + north) / 2, float(wrap_longitude((west + east) / 2)))
         lat, offset = np.meshgrid(np.linspace(south, north, 5), np.linspace(-0.5, 0.5, 5) * (east - west))
         x, y, _ = Projection(camera.projection, tilt=camera.lat).project(lat, offset)
-        scale = 0.75 * min(self.width / (np.ptp(x) + 1e-9), self.height / (np.ptp(y) + 1e-9))
+        scale = _FRAMED_SHARE * min(self.width / (np.ptp(x) + 1e-9), self.height / (np.ptp(y) + 1e-9))
         return replace(camera, zoom=min(_zoom_for(scale), MAX_ZOOM))
 
     @cached_property
     def _world_zoom(self) -> int:
+        """The closest zoom that shows the whole world."""
         half_width, half_height = Projection(self.camera.projection).extent
-        across, down = (self.width - _MARGIN) / (2 * half_width), (self.height - _MARGIN) / (2 * half_height)
+        across = (self.width - _MARGIN) / (2 * half_width)
+        down = (self.height - _MARGIN) / (2 * half_height)
         # Mercator's poles are not worth the room.
         return _zoom_for(across if self.camera.projection == "mercator" else min(across, down))
 
     def _within_world(self, y: float) -> float:
+        """The nearest centre that leaves no empty space beyond a pole."""
         room = max(self.projection.extent[1] - (self.height - _MARGIN) / 2 / self.scale, 0)
         return min(max(y, -room), room)
 

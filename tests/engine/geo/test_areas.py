@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rangescope import Area, InputError
+from rangescope.geo.pieces import covering_footprints
 
 GEOD = pyproj.Geod(ellps="WGS84")
 
@@ -132,3 +133,14 @@ def test_a_box_that_could_go_either_way_says_which_way_it_went():
 
 def test_drawn_corners_are_joined_the_short_way():
     assert Area.from_ring("Pacific", [-9, -9, 9, 9], [120, -70, -70, 120]).bounds == (120, -9, -70, 9)
+
+
+@pytest.mark.parametrize("name", ["Chile", "French Polynesia", "Fiji", "Norway"])
+def test_the_covering_squares_hold_every_part_of_an_area(name):
+    geometry = Area.find(name).geometry
+    cover = covering_footprints(geometry, 300, 0.04)
+    half_lat, half_lon = (half + 1e-6 for half in cover.half_sides())
+    squares = shapely.box(cover.lon - half_lon, cover.lat - half_lat, cover.lon + half_lon, cover.lat + half_lat)
+    held = shapely.union_all(squares)
+    assert held.contains(geometry)
+    assert held.area < 4 * geometry.area + 1
