@@ -11,6 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
 from descriptions import descriptions
@@ -22,12 +23,14 @@ from starter_teacher import Teacher, outputs_of
 from rangescope import taxonomy
 from rangescope.geo.sphere import narrowest_box
 from rangescope.models.card import Card
+from rangescope.models.geomodel.config import GeomodelConfig
+from rangescope.models.geomodel.evaluator import GeomodelEvaluator
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope.models.range_facts import RangeFacts
 from rangescope.models.registry.catalogue import SHARE_ALIKE, SHIPPED, STARTER
 from rangescope.models.storage import in_half_precision, save_model
-from rangescope.species import Species, SpeciesList
+from rangescope.species import Species, SpeciesList, parse_label
 from rangescope.surveys.observations import Observations
 from rangescope.surveys.reading import read_observations
 from rangescope.surveys.split import SpatialSplit
@@ -76,6 +79,7 @@ CARD = Card(
 EARLIER_RELEASE = "495f2d9"  # its own recipe trains its starter from random weights
 _TO_RATES = (0.6, -3)  # the slope and intercept that turn that starter's log-odds into those of a reporting rate
 _PEAK_QUANTILE = 0.97
+_LEAST_PEAK = 0.018
 
 
 def living_birds() -> SpeciesList:
@@ -145,6 +149,33 @@ def range_facts(model: Model, targets: Targets) -> RangeFacts:
     return facts
 
 
+def finished(trained: Model, facts: RangeFacts) -> Model:
+    """With its card, and with each rare bird raised until it is expected in the best of its range.
+
+    Birds with no known wild population stay below the threshold, unless BirdNET can hear them.
+    """
+    birds = trained.info.species
+    heard = birds.covering([parse_label(label) for label in taxonomy.birdnet_classes()])
+    is_extant = np.array([one.commonness > 0 for one in descriptions()])
+    is_extant[[parts[0] for parts in heard if parts]] = True
+    peak = np.where(is_extant, np.maximum(facts.peak, _LEAST_PEAK), facts.peak)
+    rise = torch.from_numpy(np.log(peak / facts.peak)).float()
+    weights = trained.evaluator.stored()[1]
+    for name in ("species_head.head.3.bias", "habitat_species_head.head.3.bias"):
+        weights[name] = weights[name] + rise
+    config = msgspec.convert(trained.evaluator.stored()[0], GeomodelConfig)
+    model = Model.of(
+        GeomodelEvaluator(config, weights, torch.device("cpu")),
+        CARD,
+        birds,
+        trained.info.features,
+        threshold=rates.THRESHOLD,
+        value_phrase=rates.VALUE_PHRASE,
+        limits=trained.limits.with_facts(replace(facts, peak=peak)),
+    )
+    return in_half_precision(model)
+
+
 def report(now: TrainingProgress) -> None:
     if now.validated:
         print(f"{time.strftime('%X')} step {now.step:,} of {now.steps:,}, loss {now.loss:.5f}", flush=True)
@@ -163,16 +194,7 @@ def build(data: Path, settings: GeomodelSettings, out: Path) -> None:
     start_from_earlier_starter(run, targets)
     checkpoint = CACHE / f"starter-{run.identity[:12]}.checkpoint"
     trained = in_half_precision(run.run(STARTER, checkpoint, checkpoint.exists(), report))
-    model = Model.of(
-        trained.evaluator,
-        CARD,
-        birds,
-        features.features,
-        threshold=rates.THRESHOLD,
-        value_phrase=rates.VALUE_PHRASE,
-        limits=drawn.limits.with_facts(range_facts(trained, targets)),
-    )
-    save_model(model, out, overwrite=True)
+    save_model(finished(trained, range_facts(trained, targets)), out, overwrite=True)
     checkpoint.unlink()
 
 

@@ -18,6 +18,7 @@ from sources import wheel
 from starter import BBS_TEST_BLOCKS, earlier_starter
 from starter_teacher import TEACHER
 
+from rangescope import taxonomy
 from rangescope.geo.footprints import Footprints
 from rangescope.layers.points import highest_of_pairs, weekly_values
 from rangescope.models.model import Model
@@ -53,6 +54,36 @@ WELL_BIRDED = {
     "Bengaluru": (13.0, 77.6),
     "Sydney": (-33.8, 151.0),
 }
+# A high place and a low one about 50 km apart, each with birds that keep to it. None was used to choose a setting.
+SLOPES = (
+    (
+        (-0.35, -78.15),
+        (-0.68, -77.62),
+        "Eriocnemis luciani, Conirostrum sitticolor",
+        "Psarocolius decumanus, Ramphastos tucanus",
+    ),
+    (
+        (-13.18, -71.6),
+        (-12.85, -71.33),
+        "Anisognathus igniventris, Diglossa mystacalis",
+        "Tangara chilensis, Lipaugus vociferans",
+    ),
+    ((10.85, -73.7), (11.25, -73.6), "Oxypogon cyanolaemus", "Campylorhynchus griseus"),
+    ((-0.17, 37.3), (-0.7, 37.38), "Pinarochroa sordida, Nectarinia johnstoni", "Lamprotornis superbus"),
+    ((4.2, 9.17), (4.1, 9.62), "Zosterops melanocephalus", "Corythaeola cristata"),
+    (
+        (27.05, 88.05),
+        (26.6, 88.25),
+        "Myzornis pyrrhoura, Trochalopteron affine",
+        "Acridotheres ginginianus, Psilopogon lineatus",
+    ),
+    ((7.0, 80.78), (7.35, 81.05), "Eumyias sordidus", "Anthracoceros coronatus"),
+    ((6.06, 116.56), (6.45, 116.75), "Zosterops emiliae", "Orthotomus ruficeps"),
+    ((-5.8, 145.03), (-5.5, 145.42), "Astrapia stephaniae", "Cicinnurus regius"),
+    ((46.0, 7.75), (45.5, 7.95), "Montifringilla nivalis", "Luscinia megarhynchos"),
+    ((37.08, -3.33), (36.75, -3.55), "Prunella collaris", "Cisticola juncidis"),
+    ((39.6, -105.65), (39.75, -105.0), "Pinicola enucleator", "Quiscalus quiscula"),
+)
 _WEEKS_A_SITE = 4  # spread through its season
 
 
@@ -173,6 +204,11 @@ class Measures:
         print(f"expected somewhere: {best.sum():,} of {len(birds):,}")
         print(f"from descriptions: {info.ranges.from_description.sum():,}")
         print("not:", ", ".join(info.species[n].common_name for n in birds[~best]))
+        heard = info.species.covering([parse_label(label) for label in taxonomy.birdnet_classes()])
+        print(
+            "BirdNET 2.4's birds that are not:",
+            [info.species[parts[0]].common_name for parts in heard if parts and not best[parts].any()],
+        )
         query = """SELECT Species1, "Centroid.Latitude", "Centroid.Longitude" FROM read_parquet(?)
             WHERE Migration = 1 AND "Range.Size" < 20000 AND isfinite("Centroid.Longitude")"""
         rows = duckdb.execute(query, [str(self._data / "species/avonet_birdlife.parquet")]).fetchall()
@@ -180,6 +216,19 @@ class Measures:
         index, lat, lon = map(np.array, zip(*matched, strict=True))
         near = self._expected_within(lat, lon, index)
         print(f"small ranges expected within 50 km: {near.sum():,} of {len(rows):,}, of which {len(matched):,} matched")
+
+    def slopes(self) -> None:
+        """How many times higher each bird's best value is at its own end of the slope."""
+        for title in ("starter", "0.2 starter"):
+            model = self._models[title]
+            ratios = {}
+            for high, low, *birds in SLOPES:
+                above, below = (year_at(model, *place).max(axis=0) + 1e-6 for place in (high, low))
+                for names, ratio in zip(birds, (above / below, below / above), strict=True):
+                    rows = {name: model.species.match(name) for name in names.split(", ")}
+                    ratios |= {name: 0 if row is None else ratio[row] for name, row in rows.items()}
+            short = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items() if ratio < 5)
+            print(f"{title}: {sum(ratio >= 5 for ratio in ratios.values())} of {len(ratios)} fivefold. Not: {short}")
 
     def facts(self) -> None:
         with FACTS.open(encoding="utf-8", newline="") as file:
@@ -213,7 +262,7 @@ class Measures:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with models/, surveys/ and species/")
-    parser.add_argument("measures", nargs="*", default=["surveys", "lists", "seasons", "coverage", "facts"])
+    parser.add_argument("measures", nargs="*", default=["surveys", "lists", "seasons", "coverage", "slopes", "facts"])
     parser.add_argument("--model", default="starter")
     arguments = parser.parse_intermixed_args()
     measures = Measures(arguments.data, open_model(arguments.model, "cpu"))

@@ -64,7 +64,7 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     ]
     # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
-    factors.append(Factor("Balance", "keeps its regional value in the better parts of its range", rest))
+    factors.append(Factor("Balance", "sets the other factors against the rest of its range", rest))
     return LocalExplanation(measured, cover, tuple(factors), response, total)
 
 

@@ -40,7 +40,7 @@ HABITATS_IN_COVER: dict[str, dict[str, float]] = {
 _USE_WEIGHTS = torch.tensor([0.0, 0.22, 0.61, 1.0])
 _CONTENTS = torch.tensor([[HABITATS_IN_COVER[cover].get(habitat, 0.0) for habitat in HABITATS] for cover in COVERS])
 _BANDS_KM = torch.from_numpy(BANDS_M / 1000)
-_LEAST_ELEVATION_SUITABILITY = 0.003
+_LEAST_ELEVATION_SUITABILITY = 0.001
 _LEAST_COVER_SUITABILITY = 0.02
 # A regional value is never so low that it makes up for surroundings with no habitat at all.
 _LEAST_AROUND = 0.1
@@ -48,7 +48,7 @@ _LAND_BIRD_AT_SEA = -2.0
 _UNMAPPED_PONDS = 0.2  # most fresh water is too small to be on the map
 _LOWLAND_M = 100  # a bird that comes down this far has no lower limit
 _KNOT_DEGREES = 6  # heights that vary with latitude are worked out at this spacing
-_AWAY_FREEDOM = 0.65  # how much of its tie to its breeding heights a full migrant loses outside that season
+_AWAY_FREEDOM = 0.6  # how much of its tie to its breeding heights a full migrant loses outside that season
 _ENOUGH_FOR_BEST = 0.01  # a share of a footprint that counts as having that habitat
 _LEAST_BEST_COVER = 0.5
 
@@ -142,7 +142,7 @@ def _band_suitability(habits: Habits, latitude: float) -> Tensor:
     """[bands, birds], which is 1 in each bird's best band."""
     low, high = usual_heights(habits, latitude).T
     above_its_floor = (5 * (_BANDS_KM[:, None] - low / 1000) + 1.5).sigmoid()
-    below_its_ceiling = (3 * (high / 1000 - _BANDS_KM[:, None]) + 1).sigmoid()
+    below_its_ceiling = (4.5 * (high / 1000 - _BANDS_KM[:, None]) + 1).sigmoid()
     suitability = torch.where(low > _LOWLAND_M, above_its_floor, 1) * below_its_ceiling
     return suitability / suitability[1:].amax(dim=0) + _LEAST_ELEVATION_SUITABILITY
 
