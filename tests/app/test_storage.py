@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rangescope import InputError
+from rangescope import Area, InputError
 from rangescope.geo.viewport import Camera
 from rangescope_app.window import storage
 from rangescope_app.window.migration import Remarks, as_reporting_rate
@@ -70,6 +70,13 @@ def test_a_saved_view_keeps_even_the_old_default_threshold_and_gets_the_default_
     view, _ = storage.read_view(VERSION_1 / "goshawk.rangescope")
     assert view.threshold == 0.0061
     assert view.species_scale is None
+
+
+def test_an_old_view_of_a_country_that_shares_its_name_still_means_the_country(tmp_path):
+    old = (VERSION_1 / "goshawk.rangescope").read_text().replace('"area": null', '"area": ["Georgia", []]')
+    (tmp_path / "georgia.rangescope").write_text(old)
+    view, _ = storage.read_view(tmp_path / "georgia.rangescope")
+    assert Area.find(view.area.source).bounds == pytest.approx((40, 41, 46.7, 43.6), abs=0.5)
 
 
 def test_settings_of_version_1_are_migrated_once(tmp_path):

@@ -152,6 +152,13 @@ def test_a_named_area(user, starter):
     assert len(user.listed()) == len(answer.highest.ranking(22)) > len(answer.mean.ranking(22))
 
 
+def test_a_country_says_what_its_name_leaves_out(user):
+    user.search(user.window.top.place, "France")
+    user.wait(user.window.banner.isVisible)
+    assert "Left out" in user.window.banner.message.text()
+    assert not user.window.banner.problem
+
+
 def test_drawing_an_area(user):
     user.press(Key.Key_D)
     for corner in ((-20, 120), (-20, 140), (-30, 140)):

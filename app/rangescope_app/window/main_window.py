@@ -23,7 +23,7 @@ from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
 from rangescope_app.window.state import ChangeDetector, Store
 from rangescope_app.window.widgets import button
-from rangescope_app.worker.messages import Failure
+from rangescope_app.worker.messages import Failure, OpenedArea
 from rangescope_app.worker.process import WorkerProcess
 
 _NEWS_MS = 10_000
@@ -148,6 +148,7 @@ class MainWindow(QMainWindow):
         self.opener.notice.connect(self.banner.note)
         for side in self.session.sides:
             side.name_note.connect(self.banner.note)
+        self.session.area.answered.connect(self._on_area)
         self.opener.news.connect(self._announce)
         self.opener.recent_changed.connect(self._save_settings)
         self.banner.take_up.clicked.connect(lambda: self.dialogs.show_models(catalogue.RECOMMENDED))
@@ -181,6 +182,10 @@ class MainWindow(QMainWindow):
         # What the state asks for can be asked again. An export or the opening of a file was asked only once.
         can_retry = not shown_in_dialog and query not in self.opener.trials.values()
         self.banner.tell(failure.message, failure.log, can_retry=can_retry)
+
+    def _on_area(self, area: OpenedArea) -> None:
+        if area.notes:
+            self.banner.note(" ".join(area.notes))
 
     def _on_drawing(self, drawing: bool) -> None:
         self.commands.refresh()

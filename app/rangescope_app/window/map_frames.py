@@ -30,6 +30,7 @@ class MapFrames(QObject):
         self._lattice: Lattice | None = None
         self._week: int | None = None  # None for a layer that has no weeks
         self._by_week: dict[int | None, Frame] = {}
+        self._ready: set[int | None] = set()  # the weeks whose frames are on the present lattice
         self._last_shown: Frame | None = None
         self._other_weeks_wanted = ChangeDetector()
         self._visible: Query[Frame] = Query(jobs, f"{name} visible")
@@ -55,18 +56,22 @@ class MapFrames(QObject):
 
     @property
     def ready(self) -> bool:
-        return self._is_ready(self._week)
+        return self._week in self._ready
 
     def ready_weeks(self) -> frozenset[int]:
-        return frozenset(week for week in self._by_week if week and self._is_ready(week))
+        return frozenset(week for week in self._ready if week)
 
     def show(self, subject: Subject | None, viewport: Viewport, week: int, *, moving: bool, resting: bool) -> None:
         """The other weeks wait until the map stops `moving`, and finer cells until the week is `resting` too."""
         if subject != self._subject:
             self._subject = subject
             self._by_week = {}
+            self._ready = set()
             self._last_shown = None
-        lattice = self._lattice = _lattice(viewport, CELL)
+        lattice = _lattice(viewport, CELL)
+        if lattice != self._lattice:
+            self._lattice = lattice
+            self._ready = {week for week, frame in self._by_week.items() if frame.lattice == lattice}
         if subject is None:
             self._ask_nothing()
             return
@@ -87,7 +92,7 @@ class MapFrames(QObject):
             self._other_weeks.ask(None)
         elif changed or not self._other_weeks.request:
             in_playing_order = ALL_WEEKS[week:] + ALL_WEEKS[:week]
-            missing = tuple(one for one in in_playing_order if not self._is_ready(one))
+            missing = tuple(one for one in in_playing_order if one not in self._ready)
             self._other_weeks.ask(OtherWeeks(subject, lattice, missing))
 
     def _ask_nothing(self) -> None:
@@ -95,9 +100,9 @@ class MapFrames(QObject):
             query.ask(None)
         self._other_weeks_wanted.forget()
 
-    def _is_ready(self, week: int | None) -> bool:
-        return week in self._by_week and self._by_week[week].lattice == self._lattice
-
     def _on_frame(self, frame: Frame) -> None:
-        if not self._is_ready(frame.week):
-            self._by_week[frame.week] = frame
+        if frame.week in self._ready:
+            return
+        self._by_week[frame.week] = frame
+        if frame.lattice == self._lattice:
+            self._ready.add(frame.week)

@@ -6,6 +6,7 @@ Format 1 always held a threshold, and its starter gave presence in a large cell 
 import math
 from typing import NamedTuple
 
+from rangescope.geo.regions import stored_region_name
 from rangescope.models.card import BIRDNET_THRESHOLD
 from rangescope.models.registry.catalogue import STARTER
 from rangescope_app.window.state import ViewState
@@ -25,6 +26,8 @@ class Remarks(NamedTuple):
 def upgraded_view(old: ViewState) -> tuple[ViewState, Remarks]:
     """A view that means what the old one did, and what to tell the user of the changes."""
     view = old.but(species_scale=old.species_scale or None)
+    if old.area and old.area.source:  # a name such as Georgia, which is now ambiguous, keeps its meaning
+        view = view.but(area=old.area._replace(source=stored_region_name(old.area.source)))
     notes = []
     if old.model == STARTER and old.threshold is not None:
         view = view.but(threshold=as_reporting_rate(old.threshold))

@@ -19,7 +19,6 @@ from rangescope_app.window.session import Session
 from rangescope_app.window.side import model_ref
 from rangescope_app.worker import messages as m
 
-# A suffix that is listed twice is taken for the first kind, unless the user has said otherwise.
 FILE_KINDS = {
     "Models": catalogue.SUFFIXES,
     "Areas": vector_files.SUFFIXES,
@@ -50,7 +49,7 @@ class Opener(QObject):
     def models(self) -> list[str]:
         """Those that ship, then the user's."""
         state = self._session.state
-        own = {path for path in self.recent if kind_of(path) == "Models"}
+        own = {path for path in self.recent if Path(path).suffix.lower() in FILE_KINDS["Models"]}
         own.add(state.model)
         if state.comparison:
             own.add(state.comparison.model)
@@ -149,8 +148,10 @@ class Opener(QObject):
 
 
 def kind_of(source: str) -> str | None:
-    """A key of `FILE_KINDS`, for a file or a model's name."""
+    """A key of `FILE_KINDS`, for a file or a model's name. A file that could be either is taken for an area."""
     if catalogue.is_name(source):
         return "Models"
+    if vector_files.is_area_file(Path(source)):
+        return "Areas"
     suffix = Path(source).suffix.lower()
-    return next((kind for kind, suffixes in FILE_KINDS.items() if suffix in suffixes), None)
+    return next((kind for kind in ("Models", "Observations", "Views") if suffix in FILE_KINDS[kind]), None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rangescope.arrays import Floats
 from rangescope.errors import InputError
-from rangescope.geo.places import describe_place
+from rangescope.geo.places import describe_place, find_places
 from rangescope.layers import areas, points, regional
 from rangescope.layers.catalogue import Layer, masks_sea
 from rangescope.layers.habitat import explain_habitat
@@ -72,7 +72,7 @@ class Handlers:
                 yield (yield from regional.range_core(self._model(ref), species))
             case m.OpenArea(source):
                 area = open_area(source)
-                yield m.OpenedArea(area.name, area.km2, area.bounds, area.outline())
+                yield m.OpenedArea(area.name, area.km2, area.bounds, area.outline(), tuple(area.notes))
             case m.AskOccupancy():
                 yield (yield from self._occupancy(request))
             case m.AskArea(ref, source, mask):
@@ -139,6 +139,8 @@ class Handlers:
 
 def _warm_up(model: Model) -> Iterator[None]:
     describe_place(0, 0)
+    yield
+    find_places("no such place")
     yield
     if not model.info.costly_cells:
         points.answer_at(model, 0, 0)

@@ -174,6 +174,7 @@ class OpenedArea(NamedTuple):
     km2: float
     bounds: tuple[float, float, float, float]
     outline: Runs
+    notes: tuple[str, ...]  # such as what a country's name leaves out
 
 
 @dataclass(frozen=True)

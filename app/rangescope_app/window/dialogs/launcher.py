@@ -17,7 +17,7 @@ from rangescope_app.window.opener import FILE_KINDS, Opener
 from rangescope_app.window.playback import Playback
 from rangescope_app.window.session import Session
 
-_RASTERS = "Rasters (*.tif *.tiff *.vrt);;All files (*)"
+_RASTERS = "Rasters (*.tif *.tiff);;All files (*)"
 
 
 class DialogLauncher(QObject):

@@ -13,8 +13,9 @@ _CREDITS = {
     "Powered by BirdNET. CC BY-SA 4.0, with no use for poaching or for military purposes.",
     "Surveys": "The North American Breeding Bird Survey (USGS, ECCC and its volunteers), as compiled by the "
     "Hurlbert lab and N. J. Clark.",
-    "Map": "Coasts, borders, lakes, rivers and shaded relief from Natural Earth (public domain). The satellite "
-    "picture is NASA's Blue Marble Next Generation. Borders are Natural Earth's, and imply no view on any dispute.",
+    "Map": "Coasts, lakes and the finer rivers from GSHHG (Wessel and Smith; LGPL 3), with islets from NOAA GLOBE. "
+    "Borders, other rivers and Antarctica from Natural Earth (public domain); borders imply no view on any dispute. "
+    "Hill shading from the elevation of local habitat. The satellite picture is NASA's Blue Marble Next Generation.",
     "Places": "GeoNames, CC BY 4.0.",
     "Names": "AviList 2025 (AviList Core Team, CC BY 4.0), with names from eBird (Cornell Lab of Ornithology) and "
     "BirdLife International, and the banding codes of the Institute for Bird Populations and the USGS Bird Banding "

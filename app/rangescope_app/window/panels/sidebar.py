@@ -185,9 +185,7 @@ class Sidebar(QWidget):
         state = session.state
         answer = session.answer
         table = self.table
-        table.theme = THEMES[state.theme]
-        table.chosen = session.main.species
-        table.week = session.week
+        table.highlight(session.main.species, session.week, THEMES[state.theme])
         week = None if table is self.calendar else session.week
         if self._rows.changed(week, session.threshold, state.language, self.filter.text(), by_identity=(table, answer)):
             listing = None
@@ -198,7 +196,6 @@ class Sidebar(QWidget):
             self.ranking.show_column("gate", answer is not None and answer.gate is not None)
             if self._answer.changed(by_identity=(answer,)):
                 table.scrollToTop()
-        table.viewport().update()
 
     def _refresh_heading(self, listing: RankedSpecies | None) -> None:
         session = self._session

@@ -194,6 +194,8 @@ class SpeciesRows(QAbstractTableModel):
             below = listing.ranked[listing.expected : listing.above_zero]
 
         def in_order(indices: list[int]) -> list[int]:
+            if self.sort_column == "rank":  # they are in that order already, and playing asks often
+                return indices[::-1] if self._descending else indices
             return sorted(
                 indices, key=lambda index: listing.sort_key(index, self.sort_column), reverse=self._descending
             )

@@ -8,7 +8,7 @@ from rangescope.weeks import WEEKS
 from rangescope_app.window.painting import CENTRE, draw_text, pen
 from rangescope_app.window.panels.species_cells import WEEK_WIDTH, CellPainter, draw_heading
 from rangescope_app.window.panels.species_rows import Column, Index, SpeciesRows
-from rangescope_app.window.theme import THEMES, colour, font
+from rangescope_app.window.theme import THEMES, Theme, colour, font
 
 _ROW_HEIGHT = 38
 _WIDTHS: dict[Column, int] = {
@@ -54,6 +54,18 @@ class SpeciesTable(QTableView):
         header.setSortIndicator(columns.index(self.rows.sort_column), _ASCENDING)
         self.setSortingEnabled(True)
         self.pressed.connect(self._choose)
+
+    def highlight(self, chosen: int | None, week: int | None, theme: Theme) -> None:
+        """Another species repaints only its own row and the last one's, so that the map does not wait."""
+        if (week, theme) != (self.week, self.theme):
+            self.viewport().update()
+        elif chosen != self.chosen:
+            for row, species in enumerate(self.rows.rows):
+                if species in (chosen, self.chosen):
+                    self.viewport().update(0, self.rowViewportPosition(row), self.viewport().width(), _ROW_HEIGHT)
+        self.chosen = chosen
+        self.week = week
+        self.theme = theme
 
     def show_column(self, column: Column, shown: bool) -> None:
         self.setColumnHidden(self.rows.columns.index(column), not shown)
