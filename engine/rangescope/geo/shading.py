@@ -30,9 +30,9 @@ _SHADE_OPACITY = {"light": 0.5, "dark": 0.6}
 _LIGHT_OPACITY = {"light": 0.36, "dark": 0.2}
 _SHADE_COLOUR = (18, 20, 34)
 _LIGHT_COLOUR = (255, 255, 255)
-# The shading is gentler with the whole world in view.
-_STRENGTH_ZOOMS = (64, 92)
-_STRENGTHS = (0.85, 1.0)
+# The shading is gentler with the whole world in view, and where a cell of the file is so large that hills blur.
+_STRENGTH_ZOOMS = (64, 92, 112, 122)
+_STRENGTHS = (0.85, 1.0, 1.0, 0.4)
 _TONES = 127  # each side of flat
 
 

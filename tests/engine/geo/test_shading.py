@@ -24,7 +24,7 @@ def at(picture, viewport, lat, lon):
 
 
 @pytest.mark.parametrize("projection", ["equal-earth", "mercator", "globe"])
-@pytest.mark.parametrize("zoom", [100, 118])
+@pytest.mark.parametrize("zoom", [100, 114])
 @pytest.mark.parametrize(
     ("lat", "lon"), [(-3.07, 37.36), (37.75, 15.0), (-39.3, 174.06)], ids=["Kibo", "Etna", "Taranaki"]
 )
@@ -38,7 +38,7 @@ def test_a_volcano_is_lit_from_the_north_west(lat, lon, zoom, projection):
 @pytest.mark.parametrize("dark", [False, True])
 @pytest.mark.parametrize("grey", [40, 128, 245])
 def test_the_alps_show_on_any_colour(grey, dark):
-    lowest, highest = np.percentile(shaded(view(46.3, 8.2, 115), grey, dark), [5, 95])
+    lowest, highest = np.percentile(shaded(view(46.3, 8.2, 112), grey, dark), [5, 95])
     assert highest - lowest > 30
 
 
@@ -50,10 +50,14 @@ def test_flat_ground_leaves_the_data_its_colour(lat, lon):
 def test_there_is_no_seam_at_180_degrees():
     from_east = view(68, -179.99, 104, "mercator")
     from_west = view(68, 179.99, 104, "mercator")
-    for lon in (178.5, 179.9, -179.9, -178.5):
-        lats = np.linspace(67.6, 68.4, 30)
-        east, west = ([at(shaded(one, 128), one, lat, lon) for lat in lats[::3]] for one in (from_east, from_west))
-        assert np.abs(np.subtract(east, west)).mean() < 4
+    places = [(lat, lon) for lat in np.linspace(67.6, 68.4, 10) for lon in (178.5, 179.9, -179.9, -178.5)]
+
+    def sampled(viewport):
+        picture = shaded(viewport, 128)
+        return np.array([at(picture, viewport, *place) for place in places])
+
+    assert np.ptp(sampled(from_east)) > 20
+    assert np.abs(sampled(from_east) - sampled(from_west)).mean() < 4
 
 
 @settings(max_examples=25, deadline=None)
