@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: run test check setup qt-libraries
 
-run: setup
+run: .venv/runs qt-libraries
 	$(BIN)/rangescope
 
 test: setup
@@ -15,18 +15,20 @@ check: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# For development: the extras and the tools too.
 setup: .venv/installed qt-libraries
 
-# TORCH picks the build, as in: make setup TORCH="torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu"
-TORCH ?= torch==2.13.0
+# TORCH and TORCH_INDEX pick the build of PyTorch. See packaging/prepare.py.
+.venv/runs: pyproject.toml
+	@$(PYTHON) packaging/prepare.py
+	@touch $@
+
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet $(TORCH)
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch $@
+	@$(PYTHON) packaging/prepare.py --dev
+	@touch .venv/runs $@
 
 # Installs what is missing where that needs no password, and otherwise names it.
-qt-libraries: .venv/installed
+qt-libraries: | $(if $(filter test check setup,$(MAKECMDGOALS)),.venv/installed,.venv/runs)
 	@missing=$$($(BIN)/python -m rangescope_app.window.requirements) || exit 1; \
 	if [ -z "$$missing" ]; then :; \
 	elif [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \

@@ -4,6 +4,7 @@ The library's documentation, the command line and the export dialog all read the
 itself such a dataclass, like a figure's style, lends its options to the one that holds it.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -25,6 +26,7 @@ class Option:
     limits: tuple[float, float] | None
     metavar: str | None  # what a usage line calls its value
     positional: bool  # whether a command takes it without a flag
+    is_input: bool  # whether it may name files that are read, which no output may then replace
 
 
 def option(
@@ -35,9 +37,17 @@ def option(
     limits: tuple[float, float] | None = None,
     metavar: str | None = None,
     positional: bool = False,
+    is_input: bool = False,
 ) -> Any:
     """A field of a dataclass that users may set. `Option` explains the arguments."""
-    details = {"help": help, "typed_as": typed_as, "limits": limits, "metavar": metavar, "positional": positional}
+    details = {
+        "help": help,
+        "typed_as": typed_as,
+        "limits": limits,
+        "metavar": metavar,
+        "positional": positional,
+        "is_input": is_input,
+    }
     return field(default=default, metadata={_KEY: details})
 
 
@@ -75,6 +85,19 @@ def values_of(chosen: Any) -> dict[str, Any]:
         elif is_dataclass(member.type):
             values |= values_of(getattr(chosen, member.name))
     return values
+
+
+def input_files(chosen: Any) -> list[str | os.PathLike[str]]:
+    """All that its input options name. Some may be no file, but the name of a country or a bird."""
+    values = values_of(chosen)
+    named = []
+    for declared in options_of(chosen):
+        if declared.is_input:
+            value = values[declared.name]
+            named += value if isinstance(value, list | tuple) else [value]
+    # An area that was read from a file remembers it.
+    paths = [getattr(entry, "file", entry) for entry in named]
+    return [path for path in paths if isinstance(path, str | os.PathLike)]
 
 
 def check_options(chosen: Any) -> None:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import typer
 
+from rangescope.files import check_not_inputs
 from rangescope.jobs.base import ExportJob, ModelChoice
 from rangescope.jobs.birdnet import AnnotationJob, SiteListsJob
 from rangescope.jobs.listing import ListJob
 from rangescope.jobs.maps import AtlasJob, FigureJob, GisJob, StatisticsJob
+from rangescope.options import input_files
 from rangescope_app.cli.terminal import say, shown_progress
 
 
@@ -60,6 +62,7 @@ def annotate(job: AnnotationJob, choice: ModelChoice) -> None:
 
 
 def _run(job: ExportJob, choice: ModelChoice) -> None:
+    check_not_inputs([job.path], input_files(choice))
     with shown_progress(Path(job.path).name) as progress:
         report = job.run(choice.open(), progress)
     say(report)

@@ -35,7 +35,8 @@ def inputs(
         for part in plan.parts
     ]
     say(as_aligned([["Source", "Files to fetch", "Roughly", "Licence"], *rows]))
-    for note in plan.notes:
+    area_notes = places.notes if isinstance(places, Area) else ()
+    for note in (*area_notes, *plan.notes):
         say(note)
     steps = sum(len(part.steps) for part in plan.parts)
     confirm("Download these?", yes or not steps)

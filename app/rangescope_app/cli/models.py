@@ -10,6 +10,7 @@ from rangescope.errors import InputError
 from rangescope.exports.provenance import local_habitat_text
 from rangescope.exports.tables import as_aligned
 from rangescope.exports.wording import size_text
+from rangescope.files import check_not_inputs
 from rangescope.jobs.base import Device, ExportJob, ModelChoice
 from rangescope.models.card import Card
 from rangescope.models.registry import catalogue
@@ -125,5 +126,6 @@ def convert(
     """Save a model and its labels as one file, which also opens faster."""
     from rangescope import load
 
+    check_not_inputs([out], [catalogue.path_of(model)])
     load(model, device, film=film, local_habitat=local_habitat).save(out, overwrite=overwrite)
     say(f"Wrote {out}.")

@@ -1,5 +1,6 @@
 """Range polygons: the cells that reach a threshold, joined, as GeoPackage or GeoJSON."""
 
+import io
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -129,9 +130,11 @@ class PolygonExport(Export):
         ]
         tags = self._coverage.provenance(threshold=self._threshold, resolution=self._coverage.grid.resolution)
         options = {"layer_metadata": tags} if self._driver == "GPKG" else {"layer_options": {"RFC7946": "YES"}}
+        # In memory, since pyogrio reads a "!" in a path as the name of an archive, and GDAL may not notice a full disk.
+        content = io.BytesIO()
         try:
             pyogrio.raw.write(
-                draft,
+                content,
                 np.array(geometries, dtype=object),
                 columns,
                 list(rows[0]),
@@ -141,8 +144,6 @@ class PolygonExport(Export):
                 crs=DEGREES,
                 **options,
             )
-            # When the disk fills, GDAL can leave a file short without raising anything.
-            if len(pyogrio.read_bounds(draft)[0]) != len(rows):
-                raise OSError("it did not read back as it was written")
         except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
             raise OSError(str(error)[:200]) from error
+        draft.write_bytes(content.getbuffer())

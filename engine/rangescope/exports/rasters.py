@@ -79,9 +79,6 @@ class RasterExport(Export):
             except (RasterioError, CPLE_BaseError) as error:
                 raise OSError(str(error.__cause__ or error)) from error
         for number, path in enumerate(self.paths):
-            # GDAL would lay an earlier raster's statistics and overviews over the new one.
-            for stale in (".aux.xml", ".ovr"):
-                path.with_name(path.name + stale).unlink(missing_ok=True)
             qgis.write_style(path, self._coverage.model.info, self._of_layers(number, 1).selection)
 
     def _of_layers(self, start: int, count: int) -> Coverage:

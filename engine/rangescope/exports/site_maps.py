@@ -42,7 +42,7 @@ def _draw(page: Page, top: float, comparison: ModelComparison, title: str, value
     page.legend(_WIDTH - 320, top + 6, scale)
     box = narrowest_box(comparison.lat, comparison.lon, margin=0.5)
     viewport = Framing.of_box("equal-earth", box).viewport(_WIDTH, _HEIGHT)
-    panel = Panel(page, Box(0, top + _HEADER, _WIDTH, _HEIGHT), viewport, labels=False, relief=False)
+    panel = Panel(page, Box(0, top + _HEADER, _WIDTH, _HEIGHT), viewport, labels=False)
     known = ~np.isnan(values)
     across, down, _ = viewport.pixels_of(comparison.lat[known], comparison.lon[known])
     size = 50 if len(values) < _MANY_SITES else 13

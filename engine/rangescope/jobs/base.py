@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from rangescope.exports.base import Export, Progress, Report, no_progress
-from rangescope.files import AnyPath, checked_suffix
+from rangescope.files import AnyPath, check_not_inputs, checked_suffix
 from rangescope.models.card import ModelInfo
 from rangescope.models.geomodel.config import Film
 from rangescope.models.registry.catalogue import STARTER
-from rangescope.options import check_options, option
+from rangescope.options import check_options, input_files, option
 
 if TYPE_CHECKING:
     from rangescope.models.model import Model
@@ -23,7 +23,9 @@ def device_option() -> Any:
 
 
 def inputs_option() -> Any:
-    return option(None, "The .toml file that names a MiTREE's rasters and ecoregions.", typed_as=Path | None)
+    return option(
+        None, "The .toml file that names a MiTREE's rasters and ecoregions.", is_input=True, typed_as=Path | None
+    )
 
 
 def overwrite_option() -> Any:
@@ -37,17 +39,22 @@ def threshold_option() -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelChoice:
-    model: AnyPath = option(STARTER, "A model's name, or a .safetensors, .onnx or .pt file.", typed_as=str)
+    model: AnyPath = option(
+        STARTER, "A model's name, or a .safetensors, .onnx or .pt file.", is_input=True, typed_as=str
+    )
     local_habitat: bool | None = option(
         None,
         "Sharpen a geomodel with measured elevation, land cover and water. "
         "By default it is on for the starter, and off for other models.",
     )
     elevation: AnyPath | None = option(
-        None, "A finer raster of elevation in metres, for local habitat in your region.", typed_as=Path | None
+        None,
+        "A finer raster of elevation in metres, for local habitat in your region.",
+        is_input=True,
+        typed_as=Path | None,
     )
     land_cover: AnyPath | None = option(
-        None, "A finer raster of land cover, for local habitat in your region.", typed_as=Path | None
+        None, "A finer raster of land cover, for local habitat in your region.", is_input=True, typed_as=Path | None
     )
     inputs: AnyPath | None = inputs_option()
     device: str = device_option()
@@ -87,7 +94,10 @@ class ExportJob(ABC):
         return Path(self.path).suffix.lower()
 
     def run(self, model: "Model", progress: Progress = no_progress) -> Report:
+        inputs = [*input_files(self), *_files_read_by(model)]
+        check_not_inputs([self.path], inputs)
         export = self.export(model)
+        check_not_inputs(export.paths, inputs)  # several species' files have names of their own
         export.notes += self.notes(model.info)
         return export.run(progress, self.dry_run)
 
@@ -97,3 +107,10 @@ class ExportJob(ABC):
 
     @abstractmethod
     def export(self, model: "Model") -> Export: ...
+
+
+def _files_read_by(model: "Model") -> list[AnyPath]:
+    files: list[AnyPath | None] = [model.inputs_path]
+    if habitat := model.info.local_habitat:
+        files += [habitat.elevation, habitat.land_cover]
+    return [file for file in files if file]

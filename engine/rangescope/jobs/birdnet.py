@@ -52,7 +52,11 @@ class PlaceJob(ExportJob):
 class SiteListsJob(ExportJob):
     path: AnyPath = option(REQUIRED, "The folder to create.", typed_as=Path)
     sites: AnyPath = option(
-        REQUIRED, "A table with site, latitude, longitude, and date or start and end.", typed_as=Path, positional=True
+        REQUIRED,
+        "A table with site, latitude, longitude, and date or start and end.",
+        is_input=True,
+        typed_as=Path,
+        positional=True,
     )
     threshold: float | None = threshold_option()
     rules: ListRules = field(default_factory=ListRules)
@@ -67,16 +71,18 @@ class SiteListsJob(ExportJob):
 class AnnotationJob(PlaceJob):
     path: AnyPath = option(REQUIRED, "The copy to write.", typed_as=Path)
     results: AnyPath = option(
-        REQUIRED, "A CSV, Raven, Kaleidoscope or Audacity table, or BirdDB.txt.", typed_as=Path, positional=True
+        REQUIRED,
+        "A CSV, Raven, Kaleidoscope or Audacity table, or BirdDB.txt.",
+        is_input=True,
+        typed_as=Path,
+        positional=True,
     )
-    sites: AnyPath | None = option(None, "A table of recorders' names and places.", typed_as=Path | None)
+    sites: AnyPath | None = option(None, "A table of recorders' names and places.", is_input=True, typed_as=Path | None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.suffix in _NOT_TEXT:
-            raise InputError(
-                f"The copy is plain text, and cannot be a {self.suffix}. End its name in .csv or .txt."
-            )
+            raise InputError(f"The copy is plain text, and cannot be a {self.suffix}. End its name in .csv or .txt.")
         if self.place and self.sites:
             raise InputError("Give one place or a table of sites, not both.", options=["lat", "lon", "sites"])
 

@@ -66,9 +66,17 @@ class ListJob(PlaceJob):
 
     def listing(self, model: "Model") -> Listing:
         area = found_area(self.area)
-        if self._format == "birdnet":
-            return self._class_list(model, area)
-        return self._ranking(model, area)
+        listing = self._class_list(model, area) if self._format == "birdnet" else self._ranking(model, area)
+        return listing._replace(notes=[*self._whereabouts(area), *listing.notes])
+
+    def _whereabouts(self, area: "Area | None") -> list[str]:
+        """How the place was understood, so that a wrong sign or another country of the same name shows."""
+        from rangescope.surveys.whereabouts import where_is
+
+        if area:
+            return list(area.notes)
+        assert self.place
+        return [f"The place is {where_is(*self.place)}."]
 
     @property
     def _format(self) -> Format:

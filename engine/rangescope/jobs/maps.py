@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def area_option() -> Any:
-    return option(None, "A country, a state, a file of polygons, or a WKT POLYGON.", typed_as=str | None)
+    return option(None, "A country, a state, a file of polygons, or a WKT POLYGON.", is_input=True, typed_as=str | None)
 
 
 def found_area(area: "Area | AnyPath | None") -> "Area | None":
@@ -51,7 +52,7 @@ class LayerJob(ExportJob):
     """A layer, for some species, in some weeks."""
 
     species: SpeciesNames = option(
-        None, 'Names or codes, a .txt file with one on each line, or "all".', typed_as=list[str] | None
+        None, 'Names or codes, a .txt file with one on each line, or "all".', is_input=True, typed_as=list[str] | None
     )
     layer: str = option(RANGE, f"What to map: {', '.join(KINDS)}, measured:NAME or environment:NAME.")
     weeks: When | None = option(
@@ -95,6 +96,13 @@ class RegionJob(LayerJob):
         if self.bounds is not None and self.area is not None:
             raise InputError("Give the bounds or an area, not both.", options=["bounds", "area"])
 
+    @cached_property
+    def region(self) -> "Area | None":
+        return found_area(self.area)
+
+    def notes(self, info: ModelInfo) -> list[str]:
+        return [*super().notes(info), *(self.region.notes if self.region else ())]
+
 
 @dataclass(frozen=True, kw_only=True)
 class GridJob(RegionJob):
@@ -114,7 +122,7 @@ class GridJob(RegionJob):
     def coverage(self, model: "Model") -> "Coverage":
         from rangescope.exports.coverage import Coverage
 
-        area = found_area(self.area)
+        area = self.region
         return Coverage(model, self.selection(model.info), self.grid or self._grid_over(area), self.mask, area)
 
     def _grid_over(self, area: "Area | None") -> Grid:
@@ -167,7 +175,10 @@ class StatisticsJob(LayerJob):
 
     path: AnyPath = option(REQUIRED, "A .csv or .parquet file.", typed_as=Path)
     regions: "Sequence[Area | AnyPath] | Area | AnyPath" = option(
-        REQUIRED, "Countries, states, or files of polygons, in which each feature is a region.", typed_as=list[str]
+        REQUIRED,
+        "Countries, states, or files of polygons, in which each feature is a region.",
+        is_input=True,
+        typed_as=list[str],
     )
     name_column: str | None = option(None, "The field that names each polygon of a file. By default, the likeliest.")
     resolution: float | None = option(None, "The most degrees that a cell may be wide.")
@@ -178,7 +189,7 @@ class StatisticsJob(LayerJob):
         return StatisticsExport(
             model,
             self.selection(model.info),
-            self._areas(),
+            self._areas,
             self.path,
             resolution=self.resolution,
             threshold=threshold_for(model.info, self.threshold),
@@ -186,6 +197,10 @@ class StatisticsJob(LayerJob):
             overwrite=self.overwrite,
         )
 
+    def notes(self, info: ModelInfo) -> list[str]:
+        return [*super().notes(info), *dict.fromkeys(note for area in self._areas for note in area.notes)]
+
+    @cached_property
     def _areas(self) -> "list[Area]":
         from rangescope.geo.areas import Area
 
@@ -222,7 +237,7 @@ class FigureJob(RegionJob):
             self.path,
             self.style,
             bounds=self.bounds,
-            area=found_area(self.area),
+            area=self.region,
             mask=self.mask,
             overwrite=self.overwrite,
         )

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rangescope.errors import InputError
 from rangescope.exports.wording import some_of
-from rangescope.files import AnyPath, atomic_write, check_writable
+from rangescope.files import AnyPath, atomic_write, check_not_inputs, check_writable, exclusive
 from rangescope.jobs.base import device_option, inputs_option, overwrite_option
 from rangescope.models.rasters.shapes import IMAGE, RASTERS
 from rangescope.models.registry.catalogue import STARTER
-from rangescope.options import REQUIRED, check_options, option
+from rangescope.options import REQUIRED, check_options, input_files, option
 from rangescope.training.settings import GeomodelSettings, MitreeSettings
 
 if TYPE_CHECKING:
@@ -35,7 +35,11 @@ def season_option() -> Any:
 
 
 def resnet_option() -> Any:
-    return option("download", 'A ResNet\'s first weights: "download" (47 MB, once), a .safetensors file, or "random".')
+    return option(
+        "download",
+        'A ResNet\'s first weights: "download" (47 MB, once), a .safetensors file, or "random".',
+        is_input=True,
+    )
 
 
 def pretrained_resnet(source: str, log: Log) -> "dict[str, Tensor] | None":
@@ -79,6 +83,7 @@ class TrainingJob:
     def _check_output(self) -> None:
         from rangescope.models.storage import check_model_name
 
+        check_not_inputs([self.path], input_files(self))
         check_model_name(check_writable(self.path, overwrite=self.overwrite))
         if self._checkpoint.exists() and not (self.resume or self.overwrite):
             message = f"{self._checkpoint} holds an unfinished run. Resume it, or allow it to be replaced."
@@ -88,25 +93,27 @@ class TrainingJob:
         from rangescope.models.storage import save_model
 
         log(f"Training {len(training.species):,} species on {training.device.type}.")
-        model: Model = training.run(Path(self.path).stem, self._checkpoint, self.resume, on_step)
-        save_model(model, self.path, overwrite=self.overwrite)
-        self._checkpoint.unlink(missing_ok=True)
+        with exclusive(Path(self.path)):
+            model: Model = training.run(Path(self.path).stem, self._checkpoint, self.resume, on_step)
+            save_model(model, self.path, overwrite=self.overwrite)
+            self._checkpoint.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GeomodelJob(TrainingJob):
     teachers: Sequence[AnyPath] | None = option(
-        None, "Models to learn from, by name or file.", typed_as=list[str] | None
+        None, "Models to learn from, by name or file.", is_input=True, typed_as=list[str] | None
     )
     teacher_weights: Sequence[float] | None = option(
         None, "How much each teacher counts. By default, they count alike.", typed_as=list[float] | None
     )
     observations: Sequence[AnyPath] | None = option(
-        None, "Files of observations to learn from.", typed_as=list[Path] | None
+        None, "Files of observations to learn from.", is_input=True, typed_as=list[Path] | None
     )
     environment: Sequence[AnyPath] | None = option(
         None,
         'What the model learns to predict of a place: rasters, H3 parquet files, or "shipped", the default.',
+        is_input=True,
         typed_as=list[str] | None,
     )
     settings: GeomodelSettings = field(default_factory=GeomodelSettings)
@@ -152,7 +159,7 @@ class GeomodelJob(TrainingJob):
 @dataclass(frozen=True, kw_only=True)
 class MitreeJob(TrainingJob):
     surveys: Sequence[AnyPath] = option(
-        REQUIRED, "A SatBird folder, or files of observations.", typed_as=list[Path], positional=True
+        REQUIRED, "A SatBird folder, or files of observations.", is_input=True, typed_as=list[Path], positional=True
     )
     inputs: AnyPath | None = inputs_option()
     season: Season | None = season_option()

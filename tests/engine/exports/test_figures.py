@@ -70,6 +70,17 @@ def test_without_pyav_a_gif_works_and_an_mp4_says_how_to_get_it(starter, tmp_pat
         starter.export_figure(tmp_path / "a.mp4", "Wood Thrush", **options, dry_run=True)
 
 
+def test_hills_show_through_the_highest_values(starter, tmp_path):
+    def roughness(relief):
+        look = SMALL | {"view": (46.5, 8, 1.5), "ceiling": 1e-6, "relief": relief, "overwrite": True}
+        starter.export_figure(tmp_path / "a.png", "Common Chaffinch", weeks=22, **look)
+        with Image.open(tmp_path / "a.png") as picture:
+            lower, upper = np.percentile(np.asarray(picture.convert("L"))[100:220, 100:380], [25, 75])
+        return upper - lower
+
+    assert roughness(False) < 2 and roughness(True) > 10
+
+
 def test_what_mitree_does_not_cover_is_grey_not_absent(mitree, tmp_path):
     mitree.export_figure(tmp_path / "a.png", "Wood Thrush", view=(53, -106, 30), **SMALL)
     with Image.open(tmp_path / "a.png") as picture:

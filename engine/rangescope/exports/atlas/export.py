@@ -12,12 +12,21 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rangescope.errors import InputError, MissingPackageError, OutputError
-from rangescope.exports.atlas.store import Layout, is_atlas, plan_of
+from rangescope.exports.atlas.store import Layout, foreign_file, is_atlas, plan_of
 from rangescope.exports.atlas.tiles import ComputeTiles, TileMaker, on_threads
 from rangescope.exports.base import Estimate, Export, Progress
 from rangescope.exports.coverage import Coverage, GridWindow, no_cell_covered
 from rangescope.exports.wording import counted
-from rangescope.files import AnyPath, atomic_write, blamed_on, check_writable, replace_folder
+from rangescope.files import (
+    SCRATCH_PREFIX,
+    AnyPath,
+    atomic_write,
+    blamed_on,
+    check_writable,
+    exclusive,
+    followed,
+    replace_folder,
+)
 from rangescope.models.storage import serialised
 
 MAX_TILES = 1_000_000
@@ -44,17 +53,11 @@ class AtlasExport(Export):
         if coverage.grid.size / self._layout.side**2 > MAX_TILES:
             message = f"That is over {MAX_TILES:,} tiles. Choose a coarser resolution or fewer species."
             raise InputError(message, options=["resolution"])
-        target = self.paths[0]
-        self._draft = target.with_name(f"{target.name}.unfinished")
-        _check_replaceable(target)
-        _check_replaceable(self._draft)
+        real = followed(self.paths[0])
+        self._draft = real.with_name(f"{real.name}.unfinished")
         self._plan = self._fingerprint()
-        if plan_of(self._draft) not in (None, self._plan) and not overwrite:
-            raise OutputError(
-                f"{self._draft} is an unfinished atlas of another model or other settings. "
-                "Repeat those settings to finish it, or allow it to be replaced.",
-                options=["overwrite"],
-            )
+        self._check_target()
+        self._check_draft()
 
     @property
     def description(self) -> str:
@@ -72,17 +75,41 @@ class AtlasExport(Export):
 
     def write(self, progress: Progress) -> None:
         windows = [window for window in self._coverage.windows(self._layout.side, progress) if window.wanted_cells]
-        with blamed_on(self._draft):
+        target = self.paths[0]
+        with exclusive(target), blamed_on(self._draft):
+            self._check_draft()  # another run may have come and gone since
             with self._workers() as compute:
                 if plan_of(self._draft) != self._plan:
-                    self._layout.create(self._draft, self._coverage, self._plan)
-                self._write_missing(windows, compute, progress)
-            if not any(self._tile_path(window).exists() for window in windows):
+                    self._layout.describe(self._draft, self._coverage, self._plan, keep_tiles=False)
+                tiles = self._write_missing(windows, compute, progress)
+            if not tiles:
                 shutil.rmtree(self._draft)
                 raise no_cell_covered()
-            for left_by_a_kill in list(self._draft.rglob(".rangescope-*")):
-                shutil.rmtree(left_by_a_kill)
-            replace_folder(self._draft, check_writable(self.paths[0], overwrite=self.overwrite, folder=True))
+            self._complete_draft(tiles)
+            self._check_target()
+            replace_folder(self._draft, target)
+
+    def _check_target(self) -> None:
+        _check_replaceable(check_writable(self.paths[0], overwrite=self.overwrite, folder=True))
+
+    def _check_draft(self) -> None:
+        _check_replaceable(self._draft)
+        if plan_of(self._draft) not in (None, self._plan) and not self.overwrite:
+            raise OutputError(
+                f"{self._draft} is an unfinished atlas of another model or other settings. "
+                "Repeat those settings to finish it, or allow it to be replaced.",
+                options=["overwrite"],
+            )
+
+    def _complete_draft(self, tiles: list[Path]) -> None:
+        """Anything may have been deleted from a draft that lay about for hours, and a missing tile reads as nodata."""
+        self._layout.describe(self._draft, self._coverage, self._plan, keep_tiles=True)
+        if lost := sum(not tile.is_file() for tile in tiles):
+            raise OutputError(
+                f"{self._draft} lost {counted(lost, 'tile')} while it was written. Repeat the same export to go on."
+            )
+        for left_by_a_kill in list(self._draft.rglob(f"{SCRATCH_PREFIX}*")):
+            shutil.rmtree(left_by_a_kill)
 
     def _workers(self) -> AbstractContextManager[ComputeTiles]:
         maker = TileMaker(self._coverage.selection, self._coverage.land_only, self._layout)
@@ -92,10 +119,12 @@ class AtlasExport(Export):
 
         return on_cluster(self._scheduler, self._coverage.model, maker, self._worker_device)
 
-    def _write_missing(self, windows: list[GridWindow], compute: ComputeTiles, progress: Progress) -> None:
-        missing = [window for window in windows if not self._tile_path(window).exists()]
-        if done := len(windows) - len(missing):
-            self.notes.append(f"Resumed: {done:,} of {len(windows):,} tiles were already done.")
+    def _write_missing(self, windows: list[GridWindow], compute: ComputeTiles, progress: Progress) -> list[Path]:
+        """Gives every tile that the draft should now hold. A window without any value has none."""
+        done = {path for path in map(self._tile_path, windows) if path.exists()}
+        missing = [window for window in windows if self._tile_path(window) not in done]
+        if done:
+            self.notes.append(f"Resumed: {len(done):,} of {len(windows):,} tiles were already done.")
         all_cells = sum(window.wanted_cells for window in windows)
         cells_left = sum(window.wanted_cells for window in missing)
         for finished in compute(missing):
@@ -103,7 +132,9 @@ class AtlasExport(Export):
                 cells_left -= window.wanted_cells
                 if content:
                     self._write_tile(window, content)
+                    done.add(self._tile_path(window))
             progress(1 - cells_left / all_cells)
+        return list(done)
 
     def _write_tile(self, window: GridWindow, content: bytes) -> None:
         path = self._tile_path(window)
@@ -135,3 +166,5 @@ class AtlasExport(Export):
 def _check_replaceable(folder: Path) -> None:
     if folder.exists() and not is_atlas(folder) and (folder.is_file() or any(folder.iterdir())):
         raise OutputError(f"{folder} is not an atlas of Rangescope's, so it is never replaced. Move it away.")
+    if folder.is_dir() and (foreign := foreign_file(folder)):
+        raise OutputError(f"Rangescope did not write {foreign}, so its atlas is not replaced. Move that file away.")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from rangescope.arrays import Floats
 from rangescope.errors import MissingPackageError
 from rangescope.exports.coverage import Coverage
-from rangescope.files import replace_folder, scratch_beside
+from rangescope.files import SCRATCH_PREFIX, replace_folder, scratch_beside
 from rangescope.geo.crs import parse_crs
 from rangescope.geo.grid import Grid
 from rangescope.weeks import week_span
@@ -29,6 +30,7 @@ _VERSION_KEY = "rangescope_atlas"
 _PLAN_KEY = "plan"
 _TILE_VALUES = 7_000_000  # a tile of more would be given fresh memory each time, which is slow to fill
 _CHUNK_VALUES = 1 << 18
+_COORDINATE_NAMES = ("species", "common_name", "code", "week", "dates", "lat", "lon", "y", "x", "spatial_ref")
 _SIDES = (256, 128, 64, 32, 16, 8)
 _FEWEST_VALUES_A_CELL_WEEK = 25  # encoding takes as much memory as this many species
 
@@ -80,8 +82,8 @@ class Layout:
         array[...] = values if self.weeks else values[:, 0]
         return bytes(files[self.tile_key(0, 0)].to_bytes())
 
-    def create(self, path: Path, coverage: Coverage, plan: str) -> None:
-        """Write the store's attributes and coordinates, and an array that has no tiles yet."""
+    def describe(self, path: Path, coverage: Coverage, plan: str, *, keep_tiles: bool) -> None:
+        """Write all of a store but its tiles: the attributes, the coordinates, and the array's shape."""
         with scratch_beside(path) as scratch, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Consolidated metadata")  # xarray looks for it, standard or not
             draft = scratch / "store"
@@ -100,7 +102,10 @@ class Layout:
             }
             self._array(group, coverage.grid.shape, attributes=attributes, dimension_names=dimensions)
             zarr.consolidate_metadata(draft)
-            replace_folder(draft, path)
+            if keep_tiles:
+                _move_files(draft, path)
+            else:
+                replace_folder(draft, path)
 
     def _coordinates(self, coverage: Coverage) -> dict[str, _Coordinate]:
         """In the order of the array's dimensions."""
@@ -143,6 +148,16 @@ def is_atlas(path: Path) -> bool:
     return _VERSION_KEY in _attributes(path)
 
 
+def foreign_file(path: Path) -> Path | None:
+    """A file in an atlas that Rangescope did not write, if there is one."""
+    arrays = "|".join(map(re.escape, [*_COORDINATE_NAMES, str(_attributes(path).get("layer"))]))
+    written = rf"zarr\.json|({arrays})/(zarr\.json|c(/\d+)*)"
+    litter = rf"(.*/)?(\.DS_Store|{re.escape(SCRATCH_PREFIX)}.*)"
+    ours = re.compile(f"{written}|{litter}")
+    files = (file for file in path.rglob("*") if file.is_symlink() or not file.is_dir())
+    return next((file for file in files if not ours.fullmatch(file.relative_to(path).as_posix())), None)
+
+
 def plan_of(path: Path) -> str | None:
     """The fingerprint of all that decides its values."""
     return _attributes(path).get(_PLAN_KEY)
@@ -153,6 +168,13 @@ def _attributes(path: Path) -> dict[str, Any]:
         return dict(zarr.open_group(path, mode="r").attrs)
     except (OSError, ValueError):
         return {}
+
+
+def _move_files(source: Path, target: Path) -> None:
+    for file in [entry for entry in source.rglob("*") if entry.is_file()]:
+        place = target / file.relative_to(source)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        file.replace(place)
 
 
 def _write_coordinate(group: Any, name: str, coordinate: _Coordinate) -> None:

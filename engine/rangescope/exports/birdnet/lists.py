@@ -25,10 +25,17 @@ EMPTY_MEANS_ALL = "BirdNET would take an empty list to mean every species."
 @dataclass(frozen=True)
 class ListRules:
     classifier: AnyPath = option(
-        BIRDNET, f'Whose labels to write: "{BIRDNET}", "model" for its own, or a file of labels.', typed_as=str
+        BIRDNET,
+        f'Whose labels to write: "{BIRDNET}", "model" for its own, or a file of labels.',
+        is_input=True,
+        typed_as=str,
     )
-    include: Names | None = option(None, "Names, or .txt files of names, to list anyway.", typed_as=list[str] | None)
-    exclude: Names | None = option(None, "Names, or .txt files of names, never to list.", typed_as=list[str] | None)
+    include: Names | None = option(
+        None, "Names, or .txt files of names, to list anyway.", is_input=True, typed_as=list[str] | None
+    )
+    exclude: Names | None = option(
+        None, "Names, or .txt files of names, never to list.", is_input=True, typed_as=list[str] | None
+    )
     # A class that is left out is never detected, and that cannot be undone without analysing the sound again.
     unjudged: Unjudged = option("keep", "Whether to keep or drop the classes that the model does not know.")
 

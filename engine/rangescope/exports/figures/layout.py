@@ -5,6 +5,7 @@ import math
 from rangescope.exports.figures.page import Box, Page
 from rangescope.exports.figures.style import FigureStyle
 from rangescope.exports.provenance import model_text
+from rangescope.geo import basemap
 from rangescope.layers.colours import ColourScale
 from rangescope.layers.selection import Band, Selection
 from rangescope.models.card import NOT_STATED, ModelInfo
@@ -77,18 +78,15 @@ def write_captions(page: Page, boxes: list[Box], names: list[str], bands: list[B
         page.text(box.left, box.top - 6, " · ".join(parts), 14, "Semibold", room=box.width)
 
 
-def write_footer(page: Page, info: ModelInfo, scale: ColourScale, style: FigureStyle) -> None:
+def write_footer(page: Page, info: ModelInfo, scale: ColourScale) -> None:
     """The legend, and beside it the credits."""
     top = page.height - _FOOTER + 14
     legend_right = page.legend(_EDGE, top, scale)
     terms = (model_text(info), info.card.short_credit, info.card.licence)
-    sources = ["Made with Rangescope", "Natural Earth"]
-    if style.labels:
-        sources.append("GeoNames")
     lines = [
         "Grey: not covered by the model" if info.partial_coverage else "Model output, not an authoritative range map",
         " · ".join(text for text in terms if text != NOT_STATED),
-        " · ".join(sources),
+        f"Made with Rangescope · {basemap.CREDIT}",
     ]
     right = page.width - _EDGE
     for number, line in enumerate(lines):

@@ -26,6 +26,7 @@ from rangescope.files import AnyPath, atomic_write
 from rangescope.geo.areas import Area
 from rangescope.geo.inks import INKS
 from rangescope.geo.land import distance_km
+from rangescope.geo.shading import hill_shading
 from rangescope.geo.sphere import Bounds, checked_box, narrowest_box, wrap_longitude
 from rangescope.layers.catalogue import Mask
 from rangescope.layers.colours import ColourScale
@@ -157,9 +158,12 @@ class FigureExport(Export):
         """All but the data."""
         info = self._model.info
         style = self._style
-        panels = [
-            Panel(self._page, box, self._viewport, labels=style.labels, relief=style.relief) for box in self._boxes
-        ]
+        panels = [Panel(self._page, box, self._viewport, labels=style.labels) for box in self._boxes]
+        if style.relief:
+            pixel_ratio = self._page.unit_pixels * self._boxes[0].width / self._viewport.width
+            shading = hill_shading(self._viewport, pixel_ratio, dark=style.theme == "dark")
+            for panel in panels:
+                panel.shade(shading)
         if self._area:
             outline = self._area.outline()
             for panel in panels:
@@ -167,7 +171,7 @@ class FigureExport(Export):
         names = [info.species[index].name_in(style.language) for index in self._selection.species]
         layout.write_header(self._page, info, self._selection, style)
         layout.write_captions(self._page, self._boxes, names, self._bands_on_page)
-        layout.write_footer(self._page, info, self._scale, style)
+        layout.write_footer(self._page, info, self._scale)
         return panels
 
     def _frames(self, progress: Progress) -> list[list[Frame]]:

@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from numpy.typing import NDArray
 
 from rangescope.arrays import Flags, Floats
 from rangescope.exports.figures.page import Box, Page
@@ -24,7 +25,7 @@ _FAR = 1e4  # pixels; well beyond any map's edge
 
 
 class Panel:
-    def __init__(self, page: Page, box: Box, viewport: Viewport, *, labels: bool, relief: bool) -> None:
+    def __init__(self, page: Page, box: Box, viewport: Viewport, *, labels: bool) -> None:
         self._page = page
         self._viewport = viewport
         self._units_a_pixel = box.width / viewport.width
@@ -36,8 +37,6 @@ class Panel:
         self._stroke(self._path(basemap.graticule()), ink.coast, 0.16, _GROUND)
         self._land = self._fill(self._path(basemap.outline("land", viewport), rings=True), ink.land, _GROUND)
         self._lakes = self._fill(self._path(basemap.outline("lakes", viewport), rings=True), ink.sea, _GROUND)
-        if relief:
-            self._shade()
         for name, colour, opacity in ink.strokes(viewport.zoom):
             self._stroke(self._path(basemap.outline(name, viewport)), colour, opacity, _LINES)
         self._cover_beyond(edge)
@@ -73,8 +72,11 @@ class Panel:
     def outline(self, runs: Runs) -> None:
         self._stroke(self._path(runs), self._page.ink.text, 0.9, _LINES, width=1.3)
 
-    def _shade(self) -> None:
-        """Over the data, so that the hills show through even its highest values."""
+    def shade(self, shading: NDArray[np.uint8]) -> None:
+        """Lay hill shading over the data, so that it shows through even the highest values."""
+        extent = (0, self._viewport.width, self._viewport.height, 0)
+        image = self.axes.imshow(shading, extent=extent, aspect="auto", interpolation="bilinear", zorder=_SHADING)
+        image.set_clip_path(self._land.get_path(), self.axes.transData)
 
     def _cover_beyond(self, edge: Floats) -> None:
         """Shapes run on past the edge of the world, so all beyond it is painted over."""

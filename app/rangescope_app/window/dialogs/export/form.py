@@ -284,5 +284,10 @@ def _widened(bounds: Bounds) -> tuple[float, ...]:
 
 
 def _as_wkt(corners: tuple[tuple[float, float], ...]) -> str:
+    lats, lons = zip(*corners, strict=True)
+    if max(lons) - min(lons) > 180:  # drawn edges go the short way round, which the corners alone would not say
+        from rangescope.geo.areas import Area
+
+        return str(Area.from_ring("", lats, lons).geometry.wkt)
     ring = [parsing.rounded(lon, lat) for lat, lon in (*corners, corners[0])]
     return f"POLYGON (({', '.join(f'{lon:.10g} {lat:.10g}' for lon, lat in ring)}))"
