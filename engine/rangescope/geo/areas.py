@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -45,12 +45,14 @@ class Area:
         geometry: A valid shapely MultiPolygon in degrees, longitude first, and split at 180 degrees.
         notes: Sentences on how its name or file was understood, such as the territories that a country leaves out.
         is_land: Whether it is known to hold no sea, as a country or state does.
+        file: The absolute path of the file that it was read from, if any.
     """
 
     name: str
     geometry: Any
     notes: tuple[str, ...] = ()
     is_land: bool = False
+    file: Path | None = field(default=None, compare=False)
 
     @classmethod
     def find(cls, name_or_path: AnyPath) -> Self:
@@ -115,7 +117,8 @@ class Area:
         layers = read_polygons(Path(path))
         polygons = [polygon for layer in layers for polygon in layer.polygons]
         notes = [note for layer in layers for note in layer.notes]
-        return cls._from_polygons(Path(path).name, polygons, notes)
+        area = cls._from_polygons(Path(path).name, polygons, notes)
+        return replace(area, file=Path(path).absolute())
 
     @classmethod
     def each_in(cls, name_or_path: AnyPath, name_column: str | None = None) -> list[Self]:
@@ -139,7 +142,8 @@ class Area:
         areas: list[Self] = []
         for layer in layers:
             for name, polygons in _named_features(layer, name_column, path):
-                areas.append(cls._from_polygons(name, polygons, () if areas else notes))
+                area = cls._from_polygons(name, polygons, () if areas else notes)
+                areas.append(replace(area, file=path.absolute()))
         if not areas:
             raise _encloses_nothing(path.name)
         return areas

@@ -82,6 +82,7 @@ def test_every_format_opens_from_any_path(tmp_path, suffix, folder_name):
     path = (tmp_path / "made").rename(tmp_path / folder_name) / name
     (area,) = Area.each_in(path)
     assert (area.name, area.bounds, area.notes) == ("Forêt", BOX, ())
+    assert area.file == path
     assert is_area_file(path)
 
 
