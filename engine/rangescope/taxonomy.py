@@ -41,9 +41,19 @@ _SEA_GENERA = frozenset(
         "Cerorhinca Fratercula "  # skuas and auks
         "Creagrus Rissa Pagophila Xema Rhodostethia Hydrocoloeus Larus Leucophaeus Chroicocephalus Ichthyaetus "
         "Anous Gygis Onychoprion Sternula Larosterna Sterna Thalasseus "  # gulls and terns
-        "Phalaropus Chionis Gavia Somateria Polysticta Melanitta Clangula"  # phalaropes, loons and sea ducks
+        "Saundersilarus Procelsterna Chlidonias Hydroprogne Gelochelidon Rynchops "  # more of them, and skimmers
+        "Pelecanus Phalacrocorax Nannopterum Microcarbo Stictocarbo "  # pelicans and cormorants
+        "Phalaropus Chionis Gavia Aechmophorus "  # phalaropes, sheathbills, loons and grebes
+        "Somateria Polysticta Melanitta Clangula Histrionicus Bucephala Tachyeres"  # sea ducks
     ).split()
 )
+# Birds that do so too, in genera whose other members keep to fresh water or to land.
+_SEA_SPECIES = frozenset(
+    (
+        "Aythya marila", "Branta bernicla", "Chloephaga hybrida", "Mergus serrator", "Podiceps auritus",
+        "Podiceps cristatus", "Podiceps grisegena", "Podiceps major", "Podiceps nigricollis", "Podiceps occipitalis",
+    )
+)  # fmt: skip
 
 IUCN_CATEGORIES = {
     "LC": "Least Concern",
@@ -242,7 +252,7 @@ def birdnet_classes() -> dict[str, str]:
 
 
 def is_seabird(scientific_name: str) -> bool:
-    return scientific_name.partition(" ")[0] in _SEA_GENERA
+    return scientific_name in _SEA_SPECIES or scientific_name.partition(" ")[0] in _SEA_GENERA
 
 
 def _could_be(scientific_name: str, common_name: str, taxon: str) -> bool:

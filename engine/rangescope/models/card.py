@@ -118,6 +118,16 @@ class ModelInfo(Capabilities):
     value_phrase: str = PLAIN_VALUE_PHRASE  # what a value is, in a few words for a legend
     local_habitat: LocalHabitatInfo | None = None  # None while it is off
     ranges: RangeFacts | None = None  # None for a model without range limits
+    spoilt_week_48: bool = False  # whether its network's week 48 holds a list for the whole year
+    repairs_week_48: bool = False
+
+    @property
+    def week_48_note(self) -> str:
+        """What a user should know of that week, or "" if it is sound."""
+        if not self.spoilt_week_48:
+            return ""
+        fate = "it is replaced by the mean of weeks 47 and 1" if self.repairs_week_48 else "it is given raw"
+        return f"The model's week 48 holds a list for the whole year; {fate}."
 
     @property
     def weeks(self) -> tuple[int, ...]:

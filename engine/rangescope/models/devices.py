@@ -1,5 +1,7 @@
 """Where a model runs, how much it takes on at once, and how values reach the device and come back."""
 
+import logging
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TypeVar
@@ -22,15 +24,43 @@ _MOST_CUDA_VALUES = 1 << 26
 def choose_device(name: str) -> torch.device:
     if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"The device {name!r} is not known. Choose auto, cpu or cuda.")
-    if name == "cuda" and not torch.cuda.is_available():
+    if name == "cpu":
+        return torch.device("cpu")
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() and not _gpu_fault() else "cpu")
+    if not torch.cuda.is_available():
         raise InputError(
             "CUDA is not available: no GPU was found, or this PyTorch is a CPU build. Use the CPU.", options=["device"]
         )
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if fault := _gpu_fault():
+        raise InputError(f"The GPU cannot be used: {fault}. Use the CPU.", options=["device"])
+    return torch.device("cuda")
 
 
 def device_name(device: torch.device) -> str:
-    return f"CUDA, {torch.cuda.get_device_name(device)}" if device.type == "cuda" else "CPU"
+    if device.type == "cuda":
+        return f"CUDA, {torch.cuda.get_device_name(device)}"
+    was_tried = _gpu_fault.cache_info().currsize > 0
+    return "CPU, since the GPU failed" if was_tried and _gpu_fault() else "CPU"
+
+
+@cache
+def _gpu_fault() -> str:
+    """Why the GPU cannot compute, or "" if it can. A card that is too old for this PyTorch is found, and then fails."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # PyTorch's own run to a dozen lines
+            _compute_on_gpu()
+    except (RuntimeError, AssertionError) as error:
+        fault = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        logging.getLogger(__name__).warning("The GPU failed, so only the CPU can be used: %s.", fault)
+        return fault
+    return ""
+
+
+def _compute_on_gpu() -> None:
+    """A kernel of PyTorch's own and one of cuBLAS's, waited for."""
+    ones = torch.ones(8, 8, device="cuda")
+    (ones @ ones).sigmoid().sum().item()
 
 
 def block_values(device: torch.device) -> int:

@@ -27,6 +27,7 @@ class Evaluator(ABC):
     block_rows: int  # how many cell-weeks to encode at once
     compact_dtype = torch.float16  # the smallest type in which latents still give the right colours on a map
     smooth_km = 0.0  # latents interpolated between places this far apart still give the right colours
+    may_spoil_week_48 = False  # whether its trainer may have mixed a list for the whole year into that week
     value_phrase = PLAIN_VALUE_PHRASE  # unless the model's file has its own
 
     @abstractmethod
@@ -51,6 +52,10 @@ class Evaluator(ABC):
         for some_lat, some_lon in zip(lat.split(cells_at_once), lon.split(cells_at_once), strict=True):
             columns = (column.flatten() for column in torch.broadcast_tensors(some_lat, some_lon, week))
             yield self.encode_points(*columns).unflatten(0, (len(weeks), -1))
+
+    def midway(self, first: Tensor, second: Tensor) -> Tensor:
+        """From two weeks' latents at the same places, those whose log-odds lie halfway between."""
+        return (first + second) / 2
 
     def read(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
         """The network's own output, from 0 to 1, before local habitat and range limits."""

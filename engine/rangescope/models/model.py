@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
@@ -14,6 +15,7 @@ from torch import Tensor
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError, ModelError
 from rangescope.files import AnyPath
+from rangescope.models import week_48
 from rangescope.models.card import BIRDNET_THRESHOLD, Card, Feature, LocalHabitatInfo, ModelInfo
 from rangescope.models.devices import to_device
 from rangescope.models.evaluator import Evaluator, HasCeilings, ReadsRasters
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_SERIALS = count()
 _FEWEST_ROWS = 64
 # Every species is read out for fewer rows than are encoded at once, since each row then has so many more values.
 _ALL_SPECIES_SHARE = 16
@@ -39,7 +42,7 @@ class Model:
     evaluator: Evaluator
     limits: RangeLimits | None = None
     habitat: "LocalHabitat | None" = None
-    serial: int = field(default_factory=count().__next__)  # stands for the evaluator, so that caches can key on it
+    serial: int = field(default_factory=_SERIALS.__next__)  # stands for its latents, so that caches can key on it
 
     @classmethod
     def of(
@@ -73,6 +76,15 @@ class Model:
 
     def with_card(self, card: Card) -> Self:
         return replace(self, info=replace(self.info, card=card))
+
+    def with_week_48_checked(self, repair: bool = True) -> Self:
+        """The same model, knowing whether its week 48 is spoilt, and repairing it if so and if asked to."""
+        # A network that was trained within range limits is ours, and means nothing at most of the probed places.
+        if not self.evaluator.may_spoil_week_48 or self.limits is not None:
+            return self
+        spoilt = week_48.holds_the_year(self.evaluator)
+        info = replace(self.info, spoilt_week_48=spoilt, repairs_week_48=spoilt and repair)
+        return replace(self, info=info, serial=next(_SERIALS))
 
     def with_local_habitat(
         self, on: bool = True, elevation: AnyPath | None = None, land_cover: AnyPath | None = None
@@ -133,14 +145,19 @@ class Model:
         return to_device(numbers, torch.int64, self.evaluator.device)
 
     def encode(self, lat: Floats, lon: Floats, weeks: Sequence[int]) -> Iterator[Tensor]:
+        if self.info.repairs_week_48:
+            return week_48.encode_repaired(self.evaluator, self.tensor(lat), self.tensor(lon), weeks)
         return self.evaluator.encode(self.tensor(lat), self.tensor(lon), weeks)
 
     def encode_points(self, lat: Floats, lon: Floats, week: ArrayLike) -> Tensor:
-        return self.evaluator.encode_points(self.tensor(lat), self.tensor(lon), self.tensor(week))
+        points = self.tensor(lat), self.tensor(lon), self.tensor(week)
+        if self.info.repairs_week_48:
+            return week_48.encode_points_repaired(self.evaluator, *points)
+        return self.evaluator.encode_points(*points)
 
     def year_latents(self, lat: float, lon: float) -> Tensor:
         """One place in each of `info.weeks`: [weeks, latent]."""
-        return next(self.evaluator.encode(self.tensor([lat]), self.tensor([lon]), self.info.weeks))[:, 0]
+        return next(self.encode(np.array([lat]), np.array([lon]), self.info.weeks))[:, 0]
 
     def in_blocks(
         self, count: int, work: Callable[[slice], Iterable[tuple[int, T]]], rows_each: int = 1

@@ -31,6 +31,7 @@ def open_model(
     local_habitat: bool | None = None,
     elevation: AnyPath | None = None,
     land_cover: AnyPath | None = None,
+    repair_week_48: bool = True,
 ) -> Model:
     """Open a model by name, or a file. An argument that means nothing for the model is refused.
 
@@ -43,6 +44,7 @@ def open_model(
             given for it.
         elevation: A finer raster for local habitat to read.
         land_cover: The same.
+        repair_week_48: Whether a week 48 that holds the whole year is repaired. If not, it is given raw.
     """
     path = catalogue.path_of(source)
     chosen_device = choose_device(device)
@@ -53,7 +55,7 @@ def open_model(
     if local_habitat is None:
         is_starter = path.samefile(catalogue.SHIPPED[catalogue.STARTER])
         local_habitat = is_starter or saved_with_habitat or bool(elevation or land_cover)
-    return model.with_local_habitat(local_habitat, elevation, land_cover)
+    return model.with_week_48_checked(repair_week_48).with_local_habitat(local_habitat, elevation, land_cover)
 
 
 def _open_file(path: Path, device: torch.device, film: Film | None) -> tuple[Model, bool]:

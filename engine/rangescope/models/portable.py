@@ -22,10 +22,11 @@ class PackedModel:
     content: bytes
     inputs: str | None  # those that ship are named within the package, which the other side has too
     local_habitat: LocalHabitatInfo | None
+    repairs_week_48: bool
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls(serialised(model), _inputs_name(model), model.info.local_habitat)
+        return cls(serialised(model), _inputs_name(model), model.info.local_habitat, model.info.repairs_week_48)
 
     def open(self, device: str) -> Model:
         rasters = self.local_habitat or LocalHabitatInfo()
@@ -39,6 +40,7 @@ class PackedModel:
                 local_habitat=self.local_habitat is not None,
                 elevation=rasters.elevation,
                 land_cover=rasters.land_cover,
+                repair_week_48=self.repairs_week_48,
             )
 
 

@@ -29,7 +29,6 @@ _FADE_DEPTH = 1e-5
 _FOCUS_LEVEL = 0.5
 _MAX_FOCUS = 1000
 _BESIDE_WEEK_48 = (47, 1)
-_SPIKE_RATIO = 3
 # Smoothing needs a place's whole year, so each place then serves several examples.
 _WEEKS_A_PLACE = 4
 
@@ -56,7 +55,7 @@ class Teachers:
         self._split = split
         self._correct_effort = correct_effort
         self._device = self._models[0].evaluator.device
-        self.week_48_spoilt = [has_year_in_week_48(model) for model in self._models]
+        self.week_48_spoilt = [model.info.spoilt_week_48 for model in self._models]
         self._columns = [_Columns(model, species, self._device) for model in self._models]
         shares = torch.stack([one.weight * found.known for one, found in zip(teachers, self._columns, strict=True)])
         self.known = shares.sum(0) > 0
@@ -152,18 +151,6 @@ class Teachers:
                 values = rates.reporting_rates(reports, rates.effort_of(reports).clamp(min=effort.FLOOR))
             all_values.append(values)
         return all_values
-
-
-def has_year_in_week_48(model: Model) -> bool:
-    """Upstream's trainer can add whole-year lists as week 0, which the circular encoding makes week 48.
-
-    Such a model puts summer birds in late December. It shows as a spike far above any other week's.
-    """
-    spikes = torch.zeros(WEEKS)
-    for lat, lon in zip(*sample_points(64, np.random.default_rng(0)), strict=True):
-        year = _regional_values(model, model.year_latents(lat, lon)[:, None], lat, lon)[:, 0].cpu()
-        spikes += (year - torch.maximum(year.roll(1, 0), year.roll(-1, 0))).clamp(min=0).sum(dim=1)
-    return bool(spikes[-1] > _SPIKE_RATIO * spikes[:-1].max())
 
 
 def _regional_values(model: Model, latents: Tensor, lat: Floats, lon: Floats) -> Tensor:

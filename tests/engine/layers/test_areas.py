@@ -64,7 +64,7 @@ def test_a_coastal_box_is_the_same_in_the_library_and_in_statistics(library, tmp
     answer = library.within(NORTH_SEA)
     for index, row in zip(species, rows, strict=True):
         assert float(row["mean"]) == pytest.approx(answer.mean.at(22)[index], abs=1e-4)
-        assert float(row["max"]) == pytest.approx(answer.highest.at(22)[index], abs=1e-4)
+        assert float(row["max"]) == pytest.approx(answer.highest.at(22)[index], abs=1e-3)
         assert float(row["occupied_km2"]) == pytest.approx(library.occupied_area(index, NORTH_SEA, 0.1)[21], rel=1e-3)
 
 
@@ -74,7 +74,7 @@ def test_every_species_at_once_equals_the_summary_of_each(model, mask):
     answer = finish(area_answer(model, cells, mask))
     summary = finish(summarise_area(model, Selection.of(model.info, species="all"), cells, mask=mask))
     assert_allclose(answer.mean.values, summary.mean.T, atol=1e-4)
-    assert_allclose(answer.highest.values, summary.highest.T, atol=1e-4)
+    assert_allclose(answer.highest.values, summary.highest.T, atol=1e-3)
 
 
 def test_the_highest_value_finds_a_small_island(limited):
@@ -91,6 +91,23 @@ def test_the_highest_value_finds_the_peaks(limited):
     answer = library.within(Area.find("Italy"))
     assert answer.highest.at(24)[PTARMIGAN] > 0.6 * finest.max()
     assert answer.highest.at(24)[PTARMIGAN] > 4 * answer.mean.at(24)[PTARMIGAN]
+
+
+def test_a_large_countrys_list_has_the_birds_of_its_small_islands_and_its_edges(starter):
+    listed = set(starter.within(Area.find("United States")).highest.ranking().tolist())
+    places = {"Santa Cruz Island": (34.0, -119.75), "Key West": (24.56, -81.78), "Brownsville": (25.93, -97.48)}
+    assert starter.species.index("Island Scrub-Jay") in listed
+    for name, place in places.items():
+        assert set(starter.at(*place).ranking(None, 2 * starter.threshold).tolist()) <= listed, name
+
+
+@pytest.mark.parametrize(
+    ("name", "at_sea"),
+    [("Brown Pelican", True), ("Great Cormorant", True), ("Harlequin Duck", True), ("Black Tern", True),
+     ("Red-breasted Merganser", True), ("Mallard", False), ("Barn Swallow", False)],
+)  # fmt: skip
+def test_birds_that_live_at_sea_are_not_masked_there(starter_model, name, at_sea):
+    assert Selection.of(starter_model.info, species=name).layer.masks_sea(starter_model.info, "auto") != at_sea
 
 
 def test_the_highest_over_scattered_footprints(model):

@@ -12,6 +12,7 @@ from tests.support.graphs import geomodel_graph, random_weights, write_export
 import rangescope
 from rangescope import Grid, ModelError
 from rangescope.models.geomodel.config import GeomodelConfig
+from rangescope.models.opening import open_model
 
 POINTS = np.array([[50.8, 12.9, 22], [-33, 151, 1], [64, -150, 48]], dtype=np.float32)
 CONFIG = GeomodelConfig.from_scale(0.25, 5, 3, habitat_head=True)
@@ -25,7 +26,8 @@ def kind(model):
     return model._model.evaluator.kind
 
 
-def test_march_model_gives_upstreams_answers(shared, march):
+def test_march_model_gives_upstreams_answers(shared, march_path):
+    march = rangescope.RangeModel(open_model(march_path, "cpu", repair_week_48=False))
     with (shared / "models/birdnet-2026-03-10.expected.csv").open() as file:
         rows = list(csv.DictReader(file))
     lat, lon, week, index, expected = (

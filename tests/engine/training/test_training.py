@@ -23,7 +23,7 @@ from rangescope.training.geomodel import GeomodelTraining
 from rangescope.training.observed import Observed
 from rangescope.training.rates import smoothed_year
 from rangescope.training.settings import GeomodelSettings
-from rangescope.training.teachers import Teacher, Teachers, has_year_in_week_48
+from rangescope.training.teachers import Teacher, Teachers
 
 TINY = GeomodelSettings(model_scale=0.125, steps=150, batch_size=256, learning_rate=0.02)
 NO_SPLIT = SpatialSplit(share=0)
@@ -125,7 +125,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, plain_path
 
 
 def test_the_correction_and_the_repair_of_week_48(march, starter_model):
-    assert has_year_in_week_48(march._model) and not has_year_in_week_48(starter_model)
+    assert march._model.info.spoilt_week_48 and not starter_model.info.spoilt_week_48
     taught = Teachers([Teacher(march._model)], march.species, NO_SPLIT, correct_effort=True)
 
     def corrected(lat, lon, week):

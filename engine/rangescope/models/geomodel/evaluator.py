@@ -24,6 +24,7 @@ class GeomodelEvaluator(Evaluator):
     """Its latents are the four parts of the network's `Latents`, side by side."""
 
     kind = "geomodel"
+    may_spoil_week_48 = True
     smooth_km = 6.0  # at which 999 values in 1,000 stay within one step of 8-bit colour
 
     def __init__(self, config: GeomodelConfig, weights: dict[str, Tensor], device: torch.device) -> None:

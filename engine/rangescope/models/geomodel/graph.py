@@ -24,14 +24,16 @@ _RUNTIME_ERRORS = (
 )
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _BATCH = 256
+_LARGEST_LOG_ODDS = 20
 
 
 class GraphEvaluator(Evaluator):
-    """Its latents are the latitude, longitude and week themselves, and each read-out runs the whole graph."""
+    """Each read-out runs the whole graph. Its latents are a latitude, a longitude, and two weeks to average."""
 
     kind = "onnx"
     device = torch.device("cpu")
     capabilities = Capabilities(takes_local_habitat=True)
+    may_spoil_week_48 = True
     block_rows = 4096
     compact_dtype = torch.float32
 
@@ -51,19 +53,32 @@ class GraphEvaluator(Evaluator):
         ((self._input, kind, shape),) = inputs
         self._dtype = _INPUT_TYPES[kind]
         self._batch = 1 if shape[0] == 1 else _BATCH
-        self.n_species = self.read(torch.tensor([[45.0, 10.0, 20.0]])).shape[-1]
+        self.n_species = self._run(torch.tensor([[45.0, 10.0, 20.0]])).shape[-1]
 
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
-        return torch.stack([lat, lon, week], dim=-1)
+        return torch.stack([lat, lon, week, week], dim=-1)
+
+    def midway(self, first: Tensor, second: Tensor) -> Tensor:
+        return torch.cat([first[..., :3], second[..., 3:]], dim=-1)
 
     def log_odds(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
-        columns = slice(None) if species is None else species
-        batches = latents.reshape(-1, 3).split(self._batch)
-        values = torch.cat([self._run(batch)[:, columns] for batch in batches])
-        return values.clamp_(max=1).logit_().view(*latents.shape[:-1], values.shape[1])
+        rows = latents.reshape(-1, 4)
+        log_odds = self._log_odds_at(rows[:, :3], species)
+        two_weeks = rows[:, 2] != rows[:, 3]
+        if two_weeks.any():
+            in_second_week = self._log_odds_at(rows[two_weeks][:, [0, 1, 3]], species)
+            # Kept finite, since an output of 0 and one of 1 would have no mean.
+            both = torch.stack([log_odds[two_weeks], in_second_week]).clamp_(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+            log_odds[two_weeks] = both.mean(dim=0)
+        return log_odds.view(*latents.shape[:-1], log_odds.shape[1])
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return {}, {"graph": torch.frombuffer(bytearray(self._graph), dtype=torch.uint8)}
+
+    def _log_odds_at(self, points: Tensor, species: Tensor | None) -> Tensor:
+        columns = slice(None) if species is None else species
+        values = torch.cat([self._run(batch)[:, columns] for batch in points.split(self._batch)])
+        return values.clamp_(max=1).logit_()
 
     def _run(self, points: Tensor) -> Tensor:
         try:

@@ -81,7 +81,8 @@ def _agrees(ours: GeomodelEvaluator, model: onnx.ModelProto) -> bool:
     points = torch.tensor(np.stack([lat, lon, week], axis=1), dtype=torch.float32)
     _widen_to_fp32(model)
     try:
-        expected = GraphEvaluator(model.SerializeToString()).read(points)
+        theirs = GraphEvaluator(model.SerializeToString())
+        expected = theirs.read(theirs.encode_points(*points.T))
     except ModelError:
         return False
     actual = ours.read(ours.encode_points(*points.to(ours.device).T)).cpu()

@@ -31,7 +31,7 @@ _BIRDNET = Card(
     licence=SHARE_ALIKE,
     credit="Powered by BirdNET",
 )
-_MARCH_FAULT = " Its week 48 is mixed with a list for the whole year, so summer birds reappear in late December."
+_MARCH_FAULT = " Its own week 48 holds a list for the whole year, so by default weeks 47 and 1 stand in for it."
 
 
 class Asset(NamedTuple):
