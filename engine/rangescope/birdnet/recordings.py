@@ -56,9 +56,9 @@ class Setting(NamedTuple):
 class Locator:
     """What the user gave outranks the table. In the table, a date outranks a week, which may be an ISO week."""
 
-    def __init__(self, table: Path | str, dates: Iterable[str], given: Given) -> None:
+    def __init__(self, table: Path, dates: Iterable[str], given: Given) -> None:
         """The `table`'s own name and folder stand in for the recording's, if it has no column of files."""
-        self._table_path = "/".join(Path(table).parts[-2:])
+        self._table_path = "/".join(table.parts[-2:])
         self._given = given
         needs_dates = given.sites or not given.weeks
         self._dates = parse_dates(set(dates)) if needs_dates else {}

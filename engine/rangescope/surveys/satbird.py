@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
+from rangescope.geo.raster_files import open_raster
 from rangescope.models.mitree import paper
 from rangescope.models.rasters.chips import Chips
 from rangescope.name_lists import read_lines
@@ -110,7 +110,7 @@ class SatBird:
             # Its georeferencing is absent or wrong, so the hotspot is taken to be in the middle.
             with (
                 warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-                rasterio.open(image_path) as file,
+                open_raster(image_path) as file,
             ):
                 window = Window((file.width - size) // 2, (file.height - size) // 2, size, size)
                 image = file.read([3, 2, 1, 4], window=window, out_dtype="float32")  # stored with blue first

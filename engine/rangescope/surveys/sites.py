@@ -39,9 +39,6 @@ class SurveySites:
     has_own_chips: bool = False  # SatBird's, which no raster can give
 
 
-Sites = SurveySites  # INTERIM
-
-
 def read_sites(
     path: AnyPath, split: SpatialSplit | None, inputs: Inputs | None, season: str | None = None
 ) -> SurveySites:

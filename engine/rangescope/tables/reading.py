@@ -54,7 +54,7 @@ class Workspace:
         self.db.execute(f"CREATE VIEW {name} AS {self._query(table)}")
         return table.header
 
-    def view(self, name: str, path: Path, _is_header: object = None) -> set[str]:  # INTERIM: the last argument
+    def view(self, name: str, path: Path) -> set[str]:
         """Make a Parquet file readable as the view `name`, with its own types, and give its columns' keys."""
         table = ParquetTable(path)
         keys = [

@@ -1,6 +1,7 @@
 """Tables of recorder sites, and finding a recording's site and date."""
 
 import datetime as dt
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -129,7 +130,7 @@ AM1,,21,1,2026-05-20 11:00,2026-06-10 09:00
 def setting(read):
     def run(table="results.csv", **cells):
         row = Circumstances(**dict.fromkeys(Circumstances._fields, "") | cells)
-        return Locator(table, [row.date], Given(None, None, read(SHEET).sites)).setting(row)
+        return Locator(Path(table), [row.date], Given(None, None, read(SHEET).sites)).setting(row)
 
     return run
 
