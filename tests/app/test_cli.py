@@ -63,6 +63,13 @@ def test_local_habitat_can_be_switched(plain_path):
         assert (sharpened[0], plain[0]) == ("on", "off") and sharpened[1] < plain[1]
 
 
+def test_a_spoilt_week_48_is_repaired_with_a_word_unless_the_raw_one_is_asked_for(march_path):
+    in_a_dutch_winter = ["list", "--lat", 52.1, "--lon", 5.2, "--week", 48, "--threshold", 0.3, "--model", march_path]
+    repaired = run(*in_a_dutch_winter)
+    assert "Apus apus" not in repaired.stdout and "weeks 47 and 1" in repaired.stderr and "Utrecht" in repaired.stderr
+    assert "Apus apus" in run(*in_a_dutch_winter, "--no-repair-week-48").stdout
+
+
 def test_every_command_that_runs_a_model_takes_local_habitat():
     for name, command in typer.main.get_command(app).commands.items():
         flags = {flag for parameter in command.params for flag in parameter.opts}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from rangescope.exports.provenance import model_notes
 from rangescope.files import check_not_inputs
 from rangescope.jobs.base import ExportJob, ModelChoice
 from rangescope.jobs.birdnet import AnnotationJob, SiteListsJob
@@ -19,9 +20,10 @@ def list_species(job: ListJob, choice: ModelChoice) -> None:
     if job.path is not None:
         _run(job, choice)
         return
-    listing = job.listing(choice.open())
+    model = choice.open()
+    listing = job.listing(model)
     typer.echo(listing.text, nl=False)
-    for note in listing.notes:
+    for note in (*listing.notes, *model_notes(model.info)):
         say(note)
 
 

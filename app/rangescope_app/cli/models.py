@@ -59,6 +59,8 @@ def show(
     details = {"Default threshold": f"{info.threshold:g}"}
     if info.takes_local_habitat:
         details["Local habitat"] = local_habitat_text(info)
+    if info.week_48_note:
+        details["Week 48"] = info.week_48_note
     if info.features:
         details["Environment features"] = ", ".join(f"{one.name} ({one.unit})" for one in info.features)
     _print_card(info.card, info.summary, details)

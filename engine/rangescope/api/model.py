@@ -42,6 +42,7 @@ def load(
     elevation: AnyPath | None = None,
     land_cover: AnyPath | None = None,
     inputs: AnyPath | None = None,
+    repair_week_48: bool = ModelChoice.repair_week_48,
     film: Film | None = None,
 ) -> "RangeModel":
     """Open a model.
@@ -65,6 +66,7 @@ def load(
         elevation=elevation,
         land_cover=land_cover,
         inputs=inputs,
+        repair_week_48=repair_week_48,
         film=film,
     )
     return RangeModel(choice.open())

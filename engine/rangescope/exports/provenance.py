@@ -15,6 +15,7 @@ def provenance(info: ModelInfo, selection: Selection | None = None, **settings: 
         "model_values": info.card.meaning,
         "model_threshold": info.threshold,
         "local_habitat": local_habitat_text(info),
+        "week_48": info.week_48_note or None,
         "licence": info.card.licence,
         "credit": info.card.credit,
         "software": f"Rangescope {version('rangescope')}",
@@ -32,6 +33,11 @@ def provenance_columns(info: ModelInfo) -> dict[str, str]:
         "credit": info.card.short_credit,
         "local_habitat": local_habitat_text(info),
     }
+
+
+def model_notes(info: ModelInfo) -> list[str]:
+    """What a user should be told of the model itself, beside any result."""
+    return [info.week_48_note] if info.week_48_note else []
 
 
 def model_text(info: ModelInfo) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from rangescope.exports.base import Export, Progress, Report, no_progress
+from rangescope.exports.provenance import model_notes
 from rangescope.files import AnyPath, check_not_inputs, checked_suffix
 from rangescope.models.card import ModelInfo
 from rangescope.models.geomodel.config import Film
@@ -57,6 +58,11 @@ class ModelChoice:
         None, "A finer raster of land cover, for local habitat in your region.", is_input=True, typed_as=Path | None
     )
     inputs: AnyPath | None = inputs_option()
+    repair_week_48: bool = option(
+        True,
+        "Where a model's week 48 holds a list for the whole year, use the mean of weeks 47 and 1. "
+        "Otherwise its raw values are given.",
+    )
     device: str = device_option()
     film: Film | None = None
 
@@ -71,6 +77,7 @@ class ModelChoice:
             local_habitat=self.local_habitat,
             elevation=self.elevation,
             land_cover=self.land_cover,
+            repair_week_48=self.repair_week_48,
         )
 
 
@@ -98,7 +105,7 @@ class ExportJob(ABC):
         check_not_inputs([self.path], inputs)
         export = self.export(model)
         check_not_inputs(export.paths, inputs)  # several species' files have names of their own
-        export.notes += self.notes(model.info)
+        export.notes += [*self.notes(model.info), *model_notes(model.info)]
         return export.run(progress, self.dry_run)
 
     def notes(self, info: ModelInfo) -> list[str]:

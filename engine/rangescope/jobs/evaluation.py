@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from rangescope.errors import InputError
+from rangescope.exports.wording import counted
 from rangescope.files import AnyPath
 from rangescope.jobs.base import ModelChoice, device_option, inputs_option, threshold_option
 from rangescope.jobs.training import Log, Season, log_unmatched, pretrained_resnet, resnet_option, season_option
@@ -141,5 +142,6 @@ class EvaluationJob:
         scores = next(iter(comparison.scores.values()))
         log_unmatched(scores.unmatched, log)
         missed = scores.not_covered + sites.not_covered
-        log(f"  {scores.sites:,} sites and {len(scores.by_species):,} species scored; {missed:,} sites not covered")
+        scored = f"{counted(scores.sites, 'site')} and {counted(len(scores.by_species), 'species')}"
+        log(f"  {scored} scored; {counted(missed, 'site')} not covered")
         return Evaluation(comparison)

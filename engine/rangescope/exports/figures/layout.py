@@ -6,6 +6,7 @@ from rangescope.exports.figures.page import Box, Page
 from rangescope.exports.figures.style import FigureStyle
 from rangescope.exports.provenance import model_text
 from rangescope.geo import basemap
+from rangescope.layers.catalogue import MEASURED_PREFIX, Layer
 from rangescope.layers.colours import ColourScale
 from rangescope.layers.selection import Band, Selection
 from rangescope.models.card import NOT_STATED, ModelInfo
@@ -78,13 +79,13 @@ def write_captions(page: Page, boxes: list[Box], names: list[str], bands: list[B
         page.text(box.left, box.top - 6, " · ".join(parts), 14, "Semibold", room=box.width)
 
 
-def write_footer(page: Page, info: ModelInfo, scale: ColourScale) -> None:
+def write_footer(page: Page, info: ModelInfo, layer: Layer, scale: ColourScale) -> None:
     """The legend, and beside it the credits."""
     top = page.height - _FOOTER + 14
     legend_right = page.legend(_EDGE, top, scale)
     terms = (model_text(info), info.card.short_credit, info.card.licence)
     lines = [
-        "Grey: not covered by the model" if info.partial_coverage else "Model output, not an authoritative range map",
+        _caveat(info, layer),
         " · ".join(text for text in terms if text != NOT_STATED),
         f"Made with Rangescope · {basemap.CREDIT}",
     ]
@@ -92,6 +93,12 @@ def write_footer(page: Page, info: ModelInfo, scale: ColourScale) -> None:
     for number, line in enumerate(lines):
         baseline = top + 12 + 17 * number
         page.text(right, baseline, line, 11, color=page.ink.muted, ha="right", room=right - legend_right - 24)
+
+
+def _caveat(info: ModelInfo, layer: Layer) -> str:
+    if layer.name.startswith(MEASURED_PREFIX):
+        return "Measured, as local habitat reads it"
+    return "Grey: not covered by the model" if info.partial_coverage else "Model output, not an authoritative range map"
 
 
 class Timeline:

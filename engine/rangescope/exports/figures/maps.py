@@ -171,7 +171,7 @@ class FigureExport(Export):
         names = [info.species[index].name_in(style.language) for index in self._selection.species]
         layout.write_header(self._page, info, self._selection, style)
         layout.write_captions(self._page, self._boxes, names, self._bands_on_page)
-        layout.write_footer(self._page, info, self._scale)
+        layout.write_footer(self._page, info, self._selection.layer, self._scale)
         return panels
 
     def _frames(self, progress: Progress) -> list[list[Frame]]:
