@@ -22,7 +22,7 @@ PEER_POINTS = 1 << 20
 
 
 def measure(name, source):
-    model = rangescope.load(source, "cuda")
+    model = rangescope.load(source, "cuda", repair_week_48=False)  # as the plain pass gives it
     points = peers.cell_weeks(GRID)
     rows = np.random.default_rng(0).integers(len(points), size=PEER_POINTS)
     network = peers.plain_network(model)

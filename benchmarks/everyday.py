@@ -52,11 +52,13 @@ def sites(folder, count, days):
 
 def results(folder, count):
     """From 500 recorders, with a new file every ten rows."""
-    labels, places = list(taxonomy.birdnet_classes())[::9], RANDOM.uniform((30, -120), (55, -75), (500, 2)).round(4)
+    labels = list(taxonomy.birdnet_classes())[::9]
+    places = RANDOM.uniform((30, -120), (55, -75), (500, 2)).round(4)
     with (folder / "results.csv").open("w", encoding="utf-8") as file:
         file.write("Start (s),End (s),Scientific name,Common name,Confidence,File,lat,lon\n")
         for number, label in enumerate(RANDOM.integers(len(labels), size=count).tolist()):
-            recorder, day = number // 10 % 500, dt.date(2026, 1, 1) + dt.timedelta(number // 5000 % 365)
+            recorder = number // 10 % 500
+            day = dt.date(2026, 1, 1) + dt.timedelta(number // 5000 % 365)
             name = f"/data/R{recorder}_{day:%Y%m%d}_05{number // 10 % 60:02}00.wav"
             lat, lon = places[recorder]
             file.write(f"0.0,3.0,{labels[label].replace('_', ',')},0.5123,{name},{lat},{lon}\n")
@@ -65,7 +67,9 @@ def results(folder, count):
 
 def jobs(folder):
     """Each name, with its usual size and a function that prepares the work for a size."""
-    model, mitree, anew = rangescope.load(device="cpu"), rangescope.load("mitree", "cpu"), {"overwrite": True}
+    model = rangescope.load(device="cpu")
+    mitree = rangescope.load("mitree", "cpu")
+    anew = {"overwrite": True}
 
     def prepared(make, work):
         return lambda size: lambda made=make(size): work(made)  # noqa: B008
@@ -124,7 +128,8 @@ def jobs(folder):
 
 
 def atlas(folder):
-    model, cells = rangescope.load(device="cpu"), grid(30_000)
+    model = rangescope.load(device="cpu")
+    cells = grid(30_000)
     birds = model.at(40, -85).ranking(None, 0)[:100].tolist()
     many, one = interleaved(
         lambda: model.export_atlas(folder / "a.zarr", birds, cells, mask="none", overwrite=True),

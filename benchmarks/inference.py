@@ -91,7 +91,7 @@ def operations_a_cell_week(network):
 
 def measure(name, path, jobs):
     """Gives the operations a second of its large range."""
-    model = rangescope.load(path, "cpu")
+    model = rangescope.load(path, "cpu", repair_week_48=False)  # as the peer gives it
     network = peers.plain_network(model)
     samples = peers.cell_weeks(GRIDS["large"])[::199]
     species = int(model.predict(*samples.T).std(axis=0).argmax())  # one whose error would show

@@ -26,18 +26,23 @@ CASES = {
 
 def ours(teacher, settings):
     task = GeomodelTraining(settings, read_environment(), [Teacher(teacher._model)], device=teacher.device)
-    optimisers, seeds = task.optimisers(), count()
+    optimisers = task.optimisers()
+    seeds = count()
     return task, lambda: [loop.take_step(task, optimisers, np.random.default_rng(next(seeds))) for _ in range(STEPS)]
 
 
 def plain(teacher, task):
     """Every species at every point, as upstream trains. Its points and environment are made beforehand, for free."""
-    network, teaching, size = Geomodel(task.config), peers.plain_network(teacher), task.settings.batch_size
-    optimiser, environment = torch.optim.AdamW(network.parameters()), torch.randn(size, task.config.n_features)
+    network = Geomodel(task.config)
+    teaching = peers.plain_network(teacher)
+    size = task.settings.batch_size
+    optimiser = torch.optim.AdamW(network.parameters())
+    environment = torch.randn(size, task.config.n_features)
     points = torch.rand(size) * 140 - 70, torch.rand(size) * 360 - 180, torch.randint(1, 49, (size,)).float()
 
     def step():
-        targets, latents = teaching(*points).logits.sigmoid(), network.latents(network.embed(*points))
+        targets = teaching(*points).logits.sigmoid()
+        latents = network.latents(network.embed(*points))
         heads = network.read_out(latents)
         loss = binary_cross_entropy_with_logits(heads.logits, targets) + mse_loss(latents.environment, environment)
         if heads.habitat_logits is not None:

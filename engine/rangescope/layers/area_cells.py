@@ -23,7 +23,7 @@ class _Part(NamedTuple):
 
     area: "Area"
     on_land: bool
-    count: float  # about how many cells it gets
+    cell_count: float  # about how many it gets
     finest_degrees: float
 
 
@@ -69,7 +69,7 @@ class AreaCells:
 
         columns = []
         for part in self._parts:
-            squares = covering_footprints(part.area.geometry, part.count, part.finest_degrees)
+            squares = covering_footprints(part.area.geometry, part.cell_count, part.finest_degrees)
             squares = squares[nearby_order(squares)]
             columns.append((squares.lat, squares.lon, squares.side_km, np.full(len(squares), part.on_land)))
         lat, lon, side_km, on_land = map(np.concatenate, zip(*columns, strict=True))
@@ -90,7 +90,9 @@ def area_cells(info: ModelInfo, area: "Area", resolution: float | None = None) -
         parts.append(_Part(sea, False, _CELLS * sea.km2 / area.km2, finest))
     columns = []
     for part in parts:
-        lat, lon, km2 = part.area.cells(math.inf, resolution) if resolution else part.area.cells(part.count, finest)
+        lat, lon, km2 = (
+            part.area.cells(math.inf, resolution) if resolution else part.area.cells(part.cell_count, finest)
+        )
         order = nearby_order(Footprints.at(lat, lon))
         columns.append((lat[order], lon[order], km2[order], np.full(len(km2), part.on_land)))
     lat, lon, km2, on_land = map(np.concatenate, zip(*columns, strict=True))

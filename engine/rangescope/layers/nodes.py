@@ -69,7 +69,8 @@ class Nodes:
     @property
     def _shares(self) -> Floats:
         """How far along a tile's side they lie. At Chebyshev's points, a polynomial does not swing between them."""
-        return (1 - np.cos((np.arange(self.across) + 0.5) * np.pi / self.across)) / 2
+        angles = (np.arange(self.across) + 0.5) * np.pi / self.across
+        return np.asarray((1 - np.cos(angles)) / 2)
 
     @cached_property
     def _weights(self) -> Tensor:
