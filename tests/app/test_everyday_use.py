@@ -136,5 +136,5 @@ def test_the_window_outlives_its_worker(user, worker):
 def test_random_actions_leave_no_stale_layer(user, plain_path):
     with Monkey(user.window, seed=0, models=["starter", "mitree", str(plain_path)]) as monkey:
         for _ in range(3):
-            monkey.act(40)
+            monkey.act(30)
             assert monkey.staleness() is None

@@ -175,7 +175,7 @@ def test_comparing_side_by_side_and_as_a_difference(user, plain_path):
     user.search(window.top.other_species, "Barn Swallow")
     user.choose("other model", plain_path.name)
     user.wait_for_map()
-    assert user.map.scene.caption.heading.subtitle.endswith("· model")
+    assert user.map.scene.caption.heading.subtitle.endswith("− model · Hirundo rustica")
 
 
 def test_the_year_becomes_ready_and_the_resting_week_finer(user):

@@ -31,11 +31,12 @@ def draw_captions(
     """`theme` colours the cards, and `ink` is that of the map under them."""
     if caption.heading.title:
         _draw_heading(painter, whole, caption.heading, theme)
+    legend = QRectF()
     if caption.scale:
-        _draw_legend(painter, whole, caption.scale, caption.notes, theme, ink)
+        legend = _draw_legend(painter, whole, caption.scale, caption.notes, theme, ink)
     # A narrow map has no room for the credit beside the legend.
     credit = caption.credit if whole.width() > _NARROW_MAP else ""
-    _draw_scale_bar(painter, whole, viewport, credit, theme)
+    _draw_scale_bar(painter, whole, legend, viewport, credit, theme)
     if caption.zoom_warning:
         _draw_zoom_warning(painter, whole, caption, theme)
     if caption.message:
@@ -71,7 +72,8 @@ def _draw_heading(painter: QPainter, whole: QRectF, heading: Heading, theme: The
 
 def _draw_legend(
     painter: QPainter, whole: QRectF, scale: ColourScale, notes: tuple[str, ...], theme: Theme, ink: Theme
-) -> None:
+) -> QRectF:
+    """Returns the room that it took."""
     title_font = font(13, bold=True)
     meaning = as_heading(scale.meaning)
     widest = max(text_width(scale.title, title_font), *(text_width(line, font(12)) for line in (meaning, *notes)))
@@ -95,6 +97,7 @@ def _draw_legend(
         draw_text(
             painter, QRectF(left, key.bottom() + _NOTE_HEIGHT * number + 1, width, 16), note, font(12), theme.muted
         )
+    return card
 
 
 def _draw_classes(painter: QPainter, box: QRectF, classes: dict[str, str], theme: Theme) -> None:
@@ -115,7 +118,9 @@ def _draw_colour_bar(painter: QPainter, box: QRectF, scale: ColourScale, theme: 
         draw_text(painter, QRectF(left, box.top() + 14, width, 15), label, font(12), theme.muted, CENTRE)
 
 
-def _draw_scale_bar(painter: QPainter, whole: QRectF, viewport: Viewport, credit: str, theme: Theme) -> None:
+def _draw_scale_bar(
+    painter: QPainter, whole: QRectF, legend: QRectF, viewport: Viewport, credit: str, theme: Theme
+) -> None:
     """True at the map's centre."""
     km_per_pixel = max(viewport.km_per_pixel(), 1e-4)
     longest_km = _LONGEST_SCALE_BAR * km_per_pixel
@@ -126,6 +131,8 @@ def _draw_scale_bar(painter: QPainter, whole: QRectF, viewport: Viewport, credit
     width = max(length + 8 + text_width(label, font(12)), min(text_width(credit, font(11)), 340))
     card = QRectF(0, 0, width + 2 * _PADDING, 41 if credit else 26)
     card.moveBottomRight(whole.bottomRight() - QPointF(_MARGIN, _MARGIN))
+    if card.intersects(legend):
+        card.moveBottom(legend.top() - 6)
     _draw_card(painter, card, theme)
 
     left = card.left() + _PADDING

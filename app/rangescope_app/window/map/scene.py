@@ -185,7 +185,7 @@ def _heading_of_one(state: ViewState, side: Side) -> Heading:
     title = species.name_in(state.language)
     facts = _facts(side)
     if state.comparison and state.comparison.model != state.model:
-        return Heading(title, f"{species.scientific_name} · {model_name}", facts=facts)
+        return Heading(title, f"{model_name} · {species.scientific_name}", facts=facts)
     return Heading(title, species.scientific_name, italic=True, facts=facts)
 
 
