@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -45,12 +45,6 @@ def land_within(geometry: Any) -> Any:
     clipped = shapely.clip_by_rect(_filled(rings.take(near)), *geometry.bounds)
     land = shapely.disjoint_subset_union_all(shapely.make_valid(clipped, method="structure"))
     return shapely.intersection(geometry, land)
-
-
-@cache
-def land_polygons() -> Any:
-    """The world's land to about 1 km, as an array of shapely polygons without holes."""
-    return _filled(DETAILS[-2].runs("land"))
 
 
 class _Cells(NamedTuple):
