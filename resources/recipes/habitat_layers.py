@@ -15,10 +15,11 @@ from rasterio.transform import from_origin
 from scipy.ndimage import binary_dilation, distance_transform_edt, uniform_filter, zoom
 from sources import CACHE, globe_land, natural_earth, wheel
 
+from rangescope.geo.elevation import ELEVATION_M
 from rangescope.geo.footprints import KM_PER_DEGREE
 from rangescope.habitat import features, layers
 from rangescope.habitat.features import COVERS, FEATURE_COUNT, LAND, OPEN_WATER, UNKNOWN_COVER
-from rangescope.habitat.layers import ELEVATION_M, HABITAT_FOLDER, MEANS_DEGREES, OPEN_SEA, SHARE_STEPS, Layers
+from rangescope.habitat.layers import HABITAT_FOLDER, MEANS_DEGREES, OPEN_SEA, SHARE_STEPS, Layers
 
 SHAPE = (3600, 7200)
 DEGREES = 0.05

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from rangescope.arrays import Floats, Integers
+from rangescope.geo.elevation import ELEVATION_M
 from rangescope.geo.footprints import Footprints
 from rangescope.habitat import features
 from rangescope.habitat.blocks import BlockReader
@@ -15,9 +16,7 @@ from rangescope_resources import FOLDER
 HABITAT_FOLDER = FOLDER / "habitat"
 RESOLUTION_KM = 4.0
 
-# How the files' bytes stand for values. Heights are finer near sea level, and shares finer near 0.
-_STEPS_ABOVE_SEA = np.arange(256, dtype=np.float32) - 32
-ELEVATION_M = np.where(_STEPS_ABOVE_SEA < 0, 14 * _STEPS_ABOVE_SEA, 0.125 * _STEPS_ABOVE_SEA**2 + 2 * _STEPS_ABOVE_SEA)
+# How the files' bytes stand for values. Shares are finer near 0.
 SURFACE_BANDS = ("cover", "peak greenness", "lowest greenness", "relief", "coast", "fresh water")
 GREENNESS_STEPS = 20
 RELIEF_STEPS = 15
