@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 import unicodedata
 import uuid
 from collections import Counter
@@ -30,7 +31,9 @@ _SIDECARS = {
 
 def safe_name(text: str) -> str:
     """Any text as a part of a file's name that is legal on every system, and can lead to no other folder."""
-    name = re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFC", text))[:_MAX_NAME_LETTERS].strip("-") or "unnamed"
+    encoding = sys.getfilesystemencoding()  # which may lack some letters
+    writable = unicodedata.normalize("NFC", text).encode(encoding, "replace").decode(encoding)
+    name = re.sub(r"[^\w-]+", "-", writable)[:_MAX_NAME_LETTERS].strip("-") or "unnamed"
     return f"{name}_" if _WINDOWS_DEVICES.fullmatch(name) else name
 
 

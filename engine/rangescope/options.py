@@ -90,7 +90,7 @@ def values_of(chosen: Any) -> dict[str, Any]:
 def input_files(chosen: Any) -> list[str | os.PathLike[str]]:
     """All that its input options name. Some may be no file, but the name of a country or a bird."""
     values = values_of(chosen)
-    named = []
+    named: list[Any] = []
     for declared in options_of(chosen):
         if declared.is_input:
             value = values[declared.name]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rangescope.errors import OutputError
-from rangescope.files import atomic_write, check_not_inputs, exclusive, replace_folder
+from rangescope.files import atomic_write, check_not_inputs, exclusive, replace_folder, safe_name
 
 
 def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(tmp_path):
@@ -115,3 +115,8 @@ def test_one_run_at_a_time_and_no_lock_is_left(tmp_path):
     ):
         pass
     assert not any(tmp_path.iterdir())
+
+
+def test_a_name_has_only_letters_that_the_system_can_write(monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    assert safe_name("Grand Étang") == "Grand-tang"
