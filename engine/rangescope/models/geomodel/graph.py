@@ -24,7 +24,9 @@ _RUNTIME_ERRORS = (
 )
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _BATCH = 256
-_LARGEST_LOG_ODDS = 20
+# Log-odds are kept finite, so that two weeks have a mean. The logarithm of 0 is also thirty times slower.
+_LOWEST_VALUE = 1e-12
+_HIGHEST_VALUE = 1 - 1e-7
 
 
 class GraphEvaluator(Evaluator):
@@ -67,9 +69,7 @@ class GraphEvaluator(Evaluator):
         two_weeks = rows[:, 2] != rows[:, 3]
         if two_weeks.any():
             in_second_week = self._log_odds_at(rows[two_weeks][:, [0, 1, 3]], species)
-            # Kept finite, since an output of 0 and one of 1 would have no mean.
-            both = torch.stack([log_odds[two_weeks], in_second_week]).clamp_(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
-            log_odds[two_weeks] = both.mean(dim=0)
+            log_odds[two_weeks] = (log_odds[two_weeks] + in_second_week) / 2
         return log_odds.view(*latents.shape[:-1], log_odds.shape[1])
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -78,7 +78,7 @@ class GraphEvaluator(Evaluator):
     def _log_odds_at(self, points: Tensor, species: Tensor | None) -> Tensor:
         columns = slice(None) if species is None else species
         values = torch.cat([self._run(batch)[:, columns] for batch in points.split(self._batch)])
-        return values.clamp_(max=1).logit_()
+        return values.clamp_(_LOWEST_VALUE, _HIGHEST_VALUE).logit_()
 
     def _run(self, points: Tensor) -> Tensor:
         try:
