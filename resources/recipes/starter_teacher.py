@@ -26,7 +26,7 @@ _FEWEST_PLACES = 7
 
 class Teacher:
     def __init__(self, data: Path) -> None:
-        self.model = open_model(data / "models" / TEACHER, "cpu")
+        self.model = open_model(data / "models" / TEACHER, "cpu", repair_week_48=False)  # smoothing does that
         self.species = self.model.info.species
 
     def reports(self, lat: np.ndarray, lon: np.ndarray, outputs: torch.Tensor | None, every: int = 1) -> torch.Tensor:

@@ -143,8 +143,8 @@ def _band_suitability(habits: Habits, latitude: float) -> Tensor:
     low, high = usual_heights(habits, latitude).T
     above_its_floor = (5 * (_BANDS_KM[:, None] - low / 1000) + 1.5).sigmoid()
     below_its_ceiling = (4.5 * (high / 1000 - _BANDS_KM[:, None]) + 1).sigmoid()
-    suitability = torch.where(low > _LOWLAND_M, above_its_floor, 1) * below_its_ceiling
-    return suitability / suitability[1:].amax(dim=0) + _LEAST_ELEVATION_SUITABILITY
+    suitability: Tensor = torch.where(low > _LOWLAND_M, above_its_floor, 1) * below_its_ceiling
+    return suitability.div(suitability[1:].amax(dim=0)).add(_LEAST_ELEVATION_SUITABILITY)
 
 
 def cover_suitability(rows: Tensor, habits: Habits) -> Tensor:

@@ -130,7 +130,8 @@ def grid_values(
 
 def grid_footprints(grid: Grid, cells: Integers | None = None) -> Footprints:
     """Each cell, or each of those numbered, as a square of the same area. Off the edge of the world it is NaN."""
-    lat, lon = grid.centres(cells)
+    # A window's centres differ from the whole grid's in their last bits, which could cross a pixel's edge.
+    lat, lon = (degrees.round(9) for degrees in grid.centres(cells))
     if grid.in_degrees:
         return Footprints(lat, lon, grid.resolution * _KM_PER_DEGREE * np.sqrt(np.cos(np.radians(lat)).clip(min=0)))
     from rangescope.geo.crs import unit_metres
