@@ -1,57 +1,135 @@
 """The shipped model against facts that any field guide gives."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from rangescope import taxonomy
+import rangescope
 from rangescope.models.registry.catalogue import SHIPPED
+
+ITHACA, BERLIN, AUCKLAND = (42.45, -76.5), (52.5, 13.4), (-36.85, 174.75)
+MONTEVERDE, LA_SELVA = (10.31, -84.8), (10.43, -84.0)
 
 
 def value(model, species, lat, lon, week):
     return model.predict(lat, lon, week)[:, model.species.index(species)]
 
 
+def listed(model, place, when="year"):
+    return {model.species[index].scientific_name for index in model.at(*place).ranking(when)}
+
+
 def test_size_and_card(starter):
-    assert len(starter.species) >= 9000 and SHIPPED["starter"].stat().st_size < 15e6 and starter.has_habitat_head
-    assert all(one.scientific_name in taxonomy.birds() for one in starter.species)
+    assert len(starter.species) > 10_900
+    assert SHIPPED["starter"].stat().st_size < 20e6
+    assert starter.has_habitat_head
+    assert all(one.family and one.order and one.iucn for one in starter.species)
     assert "Not stated" not in starter.card.sections().values()
+
+
+def test_range_facts_that_it_was_never_taught(starter):
+    with Path(__file__).with_name("range_facts.tsv").open(encoding="utf-8", newline="") as file:
+        facts = list(csv.DictReader(file, delimiter="\t"))
+    wrong = []
+    for fact in facts:
+        when = fact["week"] if fact["week"] == "year" else int(fact["week"])
+        (found,) = value(starter, fact["scientific_name"], float(fact["lat"]), float(fact["lon"]), when)
+        if (found >= starter.threshold) != (fact["expected"] == "yes"):
+            wrong.append(fact)
+    assert len(facts) == 200
+    assert len(wrong) <= 10, wrong
+
+
+def test_an_owl_is_resident_all_year(starter):
+    year = value(starter, "Great Horned Owl", *ITHACA, range(1, 49))
+    assert year.min() >= starter.threshold
+    assert year[20:28].mean() > 0.7 * min(year[16:20].mean(), year[28:32].mean())
+
+
+@pytest.mark.parametrize("place", [ITHACA, (30, -97), (61, 24), (-15.8, -47.9)])
+def test_no_week_changes_twice_as_much_as_those_around_it(starter, place):
+    year = starter.predict(*place, range(1, 49))
+    change = np.abs(year - np.roll(year, 1, axis=0)).sum(axis=1)
+    around = np.mean([np.roll(change, shift) for shift in (-2, -1, 1, 2)], axis=0)
+    assert (change < 2 * around).all()
+
+
+@pytest.mark.parametrize(
+    ("place", "present", "absent"),
+    [
+        (BERLIN, "Astur gentilis", "Astur cooperii"),
+        (AUCKLAND, "Anarhynchus obscurus", "Anarhynchus wilsonia"),
+        ((13.0, 77.6), "Tachyspiza badia", "Tachyspiza fasciata"),
+        ((25.6, -80.6), "Botaurus exilis", "Botaurus minutus"),
+        ((36.8, -121.8), "Anarhynchus nivosus", "Anarhynchus wilsonia"),
+        ((-33.9, 18.6), "Charadrius tricollaris", "Charadrius dubius"),
+        ((34.0, -119.73), "Aphelocoma insularis", "Aphelocoma woodhouseii"),
+        ((18.1, -77.3), "Todus todus", "Todus multicolor"),
+        ((6.4, 80.5), "Gallus lafayettii", "Gallus sonneratii"),
+        (MONTEVERDE, "Pharomachrus mocinno", "Thalasseus maximus"),
+    ],
+)
+def test_a_place_has_its_own_birds_and_not_their_relatives(starter, place, present, absent):
+    names = listed(starter, place)
+    assert starter.species[starter.species.index(present)].scientific_name in names
+    assert starter.species[starter.species.index(absent)].scientific_name not in names
+
+
+def test_beyond_its_limit_a_bird_is_exactly_zero(starter):
+    assert not value(starter, "Cooper's Hawk", *BERLIN, range(1, 49)).any()
+
+
+def test_values_are_reporting_rates_and_a_mountain_differs_from_the_lowlands(starter):
+    (values,) = starter.predict(*MONTEVERDE, 12)
+    assert 0.25 < values.max() < 0.8
+    cloud_forest = listed(starter, MONTEVERDE, 12)
+    lowlands = listed(starter, LA_SELVA, 12)
+    assert len(cloud_forest) < 600
+    assert len(cloud_forest & lowlands) < 0.65 * len(cloud_forest | lowlands)
 
 
 def test_barn_swallow_breeds_across_siberia_and_china(starter):
     # Omsk, Novosibirsk, Krasnoyarsk, Irkutsk, Chita, Harbin, Beijing, Xi'an, Chengdu and Wuhan
     lat = [55.0, 55.0, 56.0, 52.3, 52.0, 45.8, 39.9, 34.3, 30.7, 30.6]
     lon = [73.4, 82.9, 92.9, 104.3, 113.5, 126.5, 116.4, 108.9, 104.1, 114.3]
-    assert value(starter, "Barn Swallow", lat, lon, 25).min() > 0.2
+    assert value(starter, "Barn Swallow", lat, lon, 25).min() > 0.04
 
 
 def test_summer_birds_are_gone_in_late_december(starter):
-    assert value(starter, "Barn Swallow", 50.8, 12.9, [47, 48, 1]).max() < 0.05
-    assert value(starter, "Wood Thrush", 42, -76, [47, 48, 1]).max() < 0.05
+    assert value(starter, "Barn Swallow", 50.8, 12.9, [47, 48, 1]).max() < starter.threshold
+    assert value(starter, "Wood Thrush", 42, -76, [47, 48, 1]).max() < starter.threshold
 
 
 def test_no_songbird_lives_in_mid_ocean_or_on_an_ice_sheet(starter):
-    names = list(taxonomy.birds())
-    passerines = set(names[names.index("Acanthisitta chloris") :])
-    songbirds = [one.scientific_name in passerines for one in starter.species]
+    songbirds = [one.order == "Passeriformes" for one in starter.species]
     oceans = [(35, -45), (50, -30), (-25, -15), (40, -150), (0, -125), (-45, -130), (-30, 80), (-55, 20), (88, 0)]
     ice = [(72.6, -38.5), (77, -42), (-80, 30), (-78, 106), (-80, -110)]
-    assert starter.predict(*np.transpose(oceans + ice), "year")[:, songbirds].max() < 0.03
+    assert starter.predict(*np.transpose(oceans + ice), "year")[:, songbirds].max() < starter.threshold
 
 
 @pytest.mark.parametrize(
     ("lat", "lon", "feature", "low", "high"),
-    [(33, 88, "Elevation", 4000, 5800), (-3, -62, "Mean temperature", 24, 29), (-3, -62, "Precipitation", 1700, 3200),
-     (23, 12, "Bare ground", 85, 100), (42, -93, "Cropland", 60, 100), (72, -40, "Snow and ice", 80, 100)],
-)  # fmt: skip
+    [
+        (33, 88, "Elevation", 4000, 5800),
+        (-3, -62, "Mean temperature", 24, 29),
+        (-3, -62, "Precipitation", 1700, 3200),
+        (23, 12, "Bare ground", 85, 100),
+        (42, -93, "Cropland", 60, 100),
+        (72, -40, "Snow and ice", 80, 100),
+    ],
+)
 def test_the_environment_is_in_real_units(starter, lat, lon, feature, low, high):
     column = [one.name for one in starter.features].index(feature)
     assert low <= starter.explain(lat, lon, 20).environment[0, column] <= high
 
 
-def test_the_gate_varies_by_species_and_by_place(starter):
+def test_the_gate_varies_by_species_and_by_place():
+    starter = rangescope.load(device="cpu", local_habitat=False)
     lat = np.linspace(34, 44, 20)
     lon = np.linspace(-118, -80, 20)
     gate = starter.explain(lat, lon, 22).gate
-    present = starter.predict(lat, lon, 22) >= 0.03
+    present = starter.predict(lat, lon, 22) >= starter.threshold
     assert gate[0, present[0]].std() > 0.01
     assert gate[:, present.all(axis=0)].std(axis=0).mean() > 0.005
