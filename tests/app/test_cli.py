@@ -119,7 +119,8 @@ def test_bad_input_gets_a_message_and_leaves_no_file(tmp_path, plain_path, argum
 
 def test_an_atlas_says_only_what_it_wrote(tmp_path):
     result = launch("atlas", "--species", "barswa", "--area", "Lesotho", "--out", "a.zarr", cwd=tmp_path)
-    assert result.stderr.startswith("Wrote a.zarr") and len(result.stderr.splitlines()) == 1
+    (line,) = result.stderr.strip().splitlines()
+    assert line.startswith("Wrote a.zarr")
 
 
 def test_a_screenshot_shows_the_finished_view(tmp_path):

@@ -18,7 +18,11 @@ def drop(user, *paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(200, 200), *how))
+    try:
+        entering = QDragEnterEvent(QPointF(200, 200), *how)
+    except TypeError:  # older versions of Qt take whole pixels
+        entering = QDragEnterEvent(QPointF(200, 200).toPoint(), *how)
+    QApplication.sendEvent(user.window, entering)
     QApplication.sendEvent(user.window, QDropEvent(QPointF(200, 200), *how))
 
 
