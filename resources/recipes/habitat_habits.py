@@ -21,8 +21,8 @@ from starter_teacher import Teacher
 from torch import Tensor
 
 from rangescope.geo.footprints import Footprints
-from rangescope.habitat import term
-from rangescope.habitat.habits import HABITS_FILE, Habits, Strengths
+from rangescope.habitat import features, term
+from rangescope.habitat.habits import COAST, FRESH_WATER, HABITS_FILE, Habits, Strengths
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.sites import Sites
 from rangescope.habitat.term import FINER_FEATURES
@@ -34,6 +34,7 @@ _CATEGORIES = ("Habitat", "Habitat.Density", "Trophic.Niche", "Primary.Lifestyle
 _SAMPLES_A_RANGE = 40
 _BEST_OF_RANGE = 0.85
 _HIGHEST_LIFT = 1.5
+_COASTAL_SHARE = 0.3
 _OFFSET = 0.1  # specialists gain in their own habitat, so this holds the sum of a list's rates
 _NORTHERN_MIDSUMMER = 24
 
@@ -95,6 +96,18 @@ def traits_of(data: Path, birds: SpeciesList, habits: Habits, samples: Sites) ->
     return ((traits - traits.mean(dim=0)) / traits.std(dim=0).clamp(min=0.05)).clamp(-3, 3)
 
 
+def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
+    """The surveys hold few birds of the shore or of open water, so what they teach may not contradict those labels."""
+    covers = list(features.COVERS)
+    wet = [covers.index("wetland"), features.OPEN_WATER, features.WATERSIDE - FINER_FEATURES.start]
+    coastal = [features.SHORE - FINER_FEATURES.start, features.COASTAL - FINER_FEATURES.start]
+    kept = preferences * torch.where(habits.use[:, COAST] == 3, _COASTAL_SHARE, 1).unsqueeze(1)
+    for habitat, columns in ((FRESH_WATER, wet), (COAST, coastal)):
+        kept[:, columns] = kept[:, columns].where(habits.use[:, habitat, None] < 2, kept[:, columns].clamp(min=0))
+    kept[:, features.UNKNOWN_COVER] = 0
+    return kept
+
+
 def levels(habits: Habits, samples: Sites) -> Tensor:
     """Each bird's constant. It centres the finer part on the bird's range, and lifts one that nothing there suits."""
     found = []
@@ -104,6 +117,8 @@ def levels(habits: Habits, samples: Sites) -> Tensor:
         labelled = parts.elevation + parts.elevation_around + parts.cover + parts.cover_around
         # A migrant's breeding grounds say little of the rest of its year, and a seabird is seldom seen from land.
         highest_lift = _HIGHEST_LIFT * (1 - 0.7 * habits.migration[bird]) * (1 - habits.at_sea[bird])
+        if habits.use[bird, COAST] == 3:  # most of its range is inland of its habitat, and rightly low
+            highest_lift = highest_lift * 0
         lift = (-labelled.quantile(_BEST_OF_RANGE)).clamp(min=0).minimum(highest_lift)
         found.append(lift - parts.finer.quantile(0.6) - _OFFSET)
     return torch.stack(found)
@@ -120,7 +135,7 @@ def main(data: Path, only_validate: bool) -> None:
     if only_validate:
         validate(surveys, habits, traits, STRENGTHS)
         return
-    preferences = learn_preferences(surveys, habits, traits, STRENGTHS)
+    preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits)
     habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
     write(birds, replace(habits, level=levels(habits, samples)))
 

@@ -45,12 +45,15 @@ _LEAST_COVER_SUITABILITY = 0.02
 # A regional value is never so low that it makes up for surroundings with no habitat at all.
 _LEAST_AROUND = 0.1
 _LAND_BIRD_AT_SEA = -2.0
+_ON_AN_ICE_SHEET = -3.0  # a glacier has rock beside it, and an ice sheet has none
+_ICE = COVER.start + list(COVERS).index("snow and ice")
 _UNMAPPED_PONDS = 0.2  # most fresh water is too small to be on the map
 _LOWLAND_M = 100  # a bird that comes down this far has no lower limit
 _KNOT_DEGREES = 6  # heights that vary with latitude are worked out at this spacing
 _AWAY_FREEDOM = 0.6  # how much of its tie to its breeding heights a full migrant loses outside that season
 _ENOUGH_FOR_BEST = 0.01  # a share of a footprint that counts as having that habitat
 _LEAST_BEST_COVER = 0.5
+_BEST_FINER_GAIN = 0.3  # the finer part is known only as a mean, which the best place exceeds
 
 
 class Parts(NamedTuple):
@@ -70,13 +73,14 @@ def parts(sites: Sites, habits: Habits, strengths: Strengths) -> Parts:
     if sites.best:
         here = (here / _ENOUGH_FOR_BEST).clamp_(max=1)
         here[:, features.SHORE : LAND] = (sites.here[:, features.SHORE : LAND] * 4).clamp_(max=1)
-        finer = finer.clamp_(min=0)
+        finer = finer.clamp_(min=0).add_(_BEST_FINER_GAIN)
     elevation, elevation_around = elevation_suitability(sites.lat, habits, here, sites.around)
     cover = cover_suitability(here, habits).clamp(min=_LEAST_BEST_COVER if sites.best else 0)
+    ice_sheet = (sites.here[:, _ICE] * sites.around[:, _ICE]) ** 8
     return Parts(
         elevation=elevation.log_() * strengths.elevation,
         elevation_around=elevation_around.clamp_(min=_LEAST_AROUND).log_() * -strengths.elevation_around,
-        cover=cover.log_() * strengths.cover,
+        cover=(cover.log_() * strengths.cover).addr_(ice_sheet, 1 - habits.at_sea, alpha=_ON_AN_ICE_SHEET),
         cover_around=cover_suitability(sites.around, habits).clamp_(min=_LEAST_AROUND).log_() * -strengths.cover_around,
         finer=finer,
         level=habits.level.expand_as(finer),

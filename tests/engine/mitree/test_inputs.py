@@ -48,7 +48,7 @@ def test_coverage(landscape):
         ('file = "regions.gpkg"', 'file = "regions.gpkg"\nfields = {III = "NA_L1CODE"}', "codes such as 21, 25"),
         ('file = "regions.gpkg"', 'file = "regions.gpkg"\nfields = {III = "ZONE"}', "no field ZONE"),
         ("image.tif", "gone.tif", "matches 0 files"),
-        ("image.tif", "survey.csv", "Cannot read"),
+        ("image.tif", "survey.csv", "not a kind of raster"),
         ("size", "sise", "unknown field"),
         (', "flat"', "", "has 3 bands"),
     ],

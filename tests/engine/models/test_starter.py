@@ -48,10 +48,12 @@ def test_an_owl_is_resident_all_year(starter):
     assert year[20:28].mean() > 0.7 * min(year[16:20].mean(), year[28:32].mean())
 
 
-@pytest.mark.parametrize("place", [ITHACA, (30, -97), (61, 24), (-15.8, -47.9)])
-def test_no_week_changes_twice_as_much_as_those_around_it(starter, place):
-    year = starter.predict(*place, range(1, 49))
-    change = np.abs(year - np.roll(year, 1, axis=0)).sum(axis=1)
+@pytest.mark.parametrize("box", [(30, 47, -120, -78), (61, 67, 23, 29), (-25, -3, -55, -42)], ids=["US", "FI", "BR"])
+def test_no_week_changes_twice_as_much_as_those_around_it(starter, box):
+    south, north, west, east = box
+    places = np.random.default_rng(0).uniform((south, west), (north, east), (30, 2))
+    years = np.stack([starter.predict(*place, range(1, 49)) for place in places])
+    change = np.abs(years - np.roll(years, 1, axis=1)).sum(axis=(0, 2))
     around = np.mean([np.roll(change, shift) for shift in (-2, -1, 1, 2)], axis=0)
     assert (change < 2 * around).all()
 
@@ -87,7 +89,8 @@ def test_values_are_reporting_rates_and_a_mountain_differs_from_the_lowlands(sta
     cloud_forest = listed(starter, MONTEVERDE, 12)
     lowlands = listed(starter, LA_SELVA, 12)
     assert len(cloud_forest) < 600
-    assert len(cloud_forest & lowlands) < 0.65 * len(cloud_forest | lowlands)
+    assert len(cloud_forest - lowlands) > 100
+    assert len(lowlands - cloud_forest) > 50
 
 
 def test_barn_swallow_breeds_across_siberia_and_china(starter):

@@ -97,7 +97,9 @@ class _FusedConvolution:
     def __call__(self, x: Tensor, added: Tensor | None, relu: bool) -> Tensor:
         operations = torch.ops.mkldnn
         shape = x.shape[1:]
-        if shape not in self._packed:
+        if shape[1:] == (1, 1):  # torch 2.10 cannot use packed weights on a single pixel
+            self._packed[shape] = self._weight
+        elif shape not in self._packed:
             self._packed[shape] = operations._reorder_convolution_weight(self._weight, *self._geometry, x.shape)
         arguments = self._packed[shape], self._bias, *self._geometry
         if added is None:
