@@ -61,7 +61,7 @@ def test_spaces_accents_and_quotes_in_names_under_a_foreign_locale(plain_path, t
         here, area = Path.cwd(), rangescope.Area.find("Lesotho")
         model = rangescope.load(here / "model.onnx")
         for name in ("\\xe4 b.tif", "\\xe4 b.gpkg", "\\xe4 b.geojson"):
-            model.export(here / name, 0, area=area, weeks=1, threshold=0)
+            model.export(here / name, 0, area=area, weeks=1, threshold=None if name.endswith("tif") else 0)
         for name in ("\\xe4 b.gpkg", "\\xe4 b.geojson"):
             assert abs(rangescope.Area.find(here / name).km2 / area.km2 - 1) < 0.001
         model.export_statistics(here / "\\xe4 b.parquet", 0, [area], weeks=1)

@@ -114,7 +114,7 @@ def test_the_calendar_gives_arrivals_and_departures(user, starter):
     user.click_map(51, 13)
     user.press(Key.Key_2, CONTROL)
     listing = user.window.sidebar.calendar.rows.listing
-    assert user.window.sidebar.calendar.isVisible() and "Bohemian Waxwing" in user.listed()  # not a June bird
+    assert user.window.sidebar.calendar.isVisible() and "Brambling" in user.listed()  # not a June bird
     assert listing.stay_lines(starter.species.index("Great Tit")) == ["All year"]
     arrival, departure = listing.longest_stay(starter.species.index("Common Swift"))
     assert 13 <= arrival <= 17 and 30 <= departure <= 37
