@@ -97,15 +97,16 @@ class _FusedConvolution:
     def __call__(self, x: Tensor, added: Tensor | None, relu: bool) -> Tensor:
         operations = torch.ops.mkldnn
         shape = x.shape[1:]
-        if shape[1:] == (1, 1):  # torch 2.10 cannot use packed weights on a single pixel
-            self._packed[shape] = self._weight
-        elif shape not in self._packed:
+        if shape not in self._packed:
             self._packed[shape] = operations._reorder_convolution_weight(self._weight, *self._geometry, x.shape)
         arguments = self._packed[shape], self._bias, *self._geometry
         if added is None:
             plain: Tensor = operations._convolution_pointwise(x, *arguments, "relu" if relu else "none", [], "")
             return plain
-        summed: Tensor = operations._convolution_pointwise.binary(x, added, *arguments, "add", None, "relu", [], "")
+        try:
+            summed: Tensor = operations._convolution_pointwise.binary(x, added, *arguments, "add", None, "relu", [], "")
+        except RuntimeError:  # torch 2.10 cannot add within a convolution of very few pixels
+            return self(x, None, relu=False).add_(added).relu_()
         return summed
 
 
