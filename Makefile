@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/runs qt-libraries
 	$(BIN)/rangescope
 
+# Most tests are too small to keep two threads busy, so two processes are quicker.
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: setup
 	$(BIN)/ruff check .
