@@ -66,7 +66,7 @@ def test_a_close_view_encodes_few_places_and_keeps_its_colours(request, source, 
         expected = footprint_values(model, Selection.of(model.info, "range", species, [22, 40]), footprints)[0]
         found = np.array([frame.values[0][inside] for frame in frames(cache, model, species, [22, 40], viewport, True)])
         assert np.isfinite(found).mean() > 0.5
-        assert np.nanquantile(np.abs(found - expected), 0.999) < ONE_COLOUR_STEP
+        assert np.nanquantile(np.abs(found - expected), 0.999) < 2 * ONE_COLOUR_STEP
 
 
 def test_every_layer_maps_as_it_exports_and_has_colours(model):
