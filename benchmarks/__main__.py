@@ -14,24 +14,26 @@ from tempfile import TemporaryDirectory
 from benchmarks import tables
 from benchmarks.trees import Bench
 
-# Each is a module whose `rows` yields its results.
-PARTS = ("inference", "starter", "habitat", "commands", "training", "mitree", "everyday", "window")
+# Each is a module whose `rows` yields its results: as a `Row`, or as the cells of its own `COLUMNS`.
+PARTS = ("inference", "starter", "habitat", "commands", "training", "mitree", "everyday", "window", "features")
 
 
 def run_part(bench, part, page):
     """Gives whether it finished. One that fails does not hold up the rest."""
     start = time.monotonic()
-    print(f"\n## {part}\n\n{tables.COMPARISON_HEADING}", flush=True)
     rows = []
     try:
-        for row in import_module(f"benchmarks.{part}").rows(bench):
-            print(tables.compared(row), flush=True)
+        module = import_module(f"benchmarks.{part}")
+        columns = getattr(module, "COLUMNS", None)
+        print(f"\n## {part}\n\n{tables.heading(*columns) if columns else tables.COMPARISON_HEADING}", flush=True)
+        for row in module.rows(bench):
+            print(tables.line(*row) if columns else tables.compared(row), flush=True)
             rows.append(row)
     except Exception:  # noqa: BLE001
         traceback.print_exc()
         return False
     if page:
-        tables.write_into(page, part, rows)
+        tables.write_into(page, part, rows, columns)
     print(f"\nThis part took {time.monotonic() - start:.0f} s.", flush=True)
     return True
 

@@ -5,12 +5,13 @@ import sys
 import time
 from collections import defaultdict
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import psutil
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
+from tests.support.hands import entry
 from tests.support.waiting import LEFT, NONE, pump, wait_until
 
 from rangescope.geo.viewport import Camera
@@ -21,6 +22,19 @@ FRAMES = 120
 STALL = "The longest stall of the interface in an action"
 SHARP_CELLS = (2, 4)  # in pixels
 ANY_CELLS = (2, 4, 8)
+RICH_PLACES = (10.3, -84.81), (-0.6, -77.9)  # Monteverde, and the richest slope of the Andes
+CHOICES = (
+    ("sort", "Most special first"),
+    ("sort", "Taxonomic order"),
+    ("birds", "Songbirds"),
+    ("birds", "Small range"),
+    ("birds", "All species"),
+    ("birds", "Raptors"),
+    ("birds", "Threatened"),
+    ("birds", "All species"),
+    ("sort", "By name"),
+    ("sort", "Likeliest first"),
+)
 
 
 def memory_of(worker):
@@ -137,6 +151,18 @@ def exploring(watch):
             watch.time(partial(_drag, watch), stages)
 
 
+def choosing(watch):
+    """The rest of the year is still being mapped meanwhile, as it would be for a user."""
+    session = watch.session
+    for place, tab in product(RICH_PLACES, ("ranking", "calendar")):
+        session.store.update(place=place, tab=tab)
+        wait_until(lambda: session.answer and session.lists.facts.result and not session.lists.world_means.busy)
+        for name, title in CHOICES:
+            menu = watch.window.commands.menus[name]
+            menu.aboutToShow.emit()
+            watch.time(entry(menu, title).trigger, {"Choosing or sorting birds": partial(_is_listed, watch)})
+
+
 def mitree(watch):
     session = watch.session
     session.store.update(camera=Camera(lat=39, lon=-96, zoom=80, meridian=-96))
@@ -172,6 +198,13 @@ def _is_answered(watch):
     if watch.session.answer:
         watch.window.sidebar.repaint()
     return watch.session.answer
+
+
+def _is_listed(watch):
+    sidebar = watch.window.sidebar
+    if sidebar.table.rows.listing:
+        sidebar.repaint()
+    return sidebar.table.rows.listing
 
 
 def _choose_species(watch):

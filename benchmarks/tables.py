@@ -35,12 +35,12 @@ def compared(row):
     return line(row.job, _amount(row.ours, row.unit), earlier, gain, row.remark, row.target)
 
 
-def write_into(path, part, rows):
-    """Replace what the page has between the comments that name the part."""
-    lines = [
-        heading("Job", "Takes", "Remark"),
-        *(line(row.job, _amount(row.ours, row.unit), row.remark) for row in rows),
-    ]
+def write_into(path, part, rows, columns=None):
+    """Replace what the page has between the comments that name the part. With `columns`, each row is their cells."""
+    if columns is None:
+        columns = "Job", "Takes", "Remark"
+        rows = [(row.job, _amount(row.ours, row.unit), row.remark) for row in rows]
+    lines = [heading(*columns), *(line(*cells) for cells in rows)]
     between = re.compile(rf"(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     page, count = between.subn(lambda _: "\n" + "\n".join(lines) + "\n\n", path.read_text("utf-8"), count=1)
     assert count == 1, f"{path} has no place for {part}"

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from tempfile import TemporaryFile
 
 import psutil
 
@@ -24,17 +25,19 @@ def seconds(work, clock=time.perf_counter):
     return clock() - start
 
 
-def run_command(*arguments):
+def run_command(*arguments, clock=time.perf_counter):
     """Its seconds, and its highest resident bytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    handle = psutil.Process(process.pid)
-    peak = 0
-    while process.poll() is None:
-        peak = max(peak, handle.memory_info().rss)
-        time.sleep(0.01)
-    assert process.returncode == 0, arguments
-    return time.perf_counter() - start, peak
+    start = clock()
+    with TemporaryFile("w+") as messages:
+        process = subprocess.Popen(list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=messages)
+        handle = psutil.Process(process.pid)
+        peak = 0
+        while process.poll() is None:
+            peak = max(peak, handle.memory_info().rss)
+            time.sleep(0.01)
+        messages.seek(0)
+        assert process.returncode == 0, f"{arguments}\n{messages.read()}"
+    return clock() - start, peak
 
 
 def heading(*columns):

@@ -32,7 +32,8 @@ class Times(NamedTuple):
 
 class Tree:
     def __init__(self, root):
-        folders = [str(root.resolve() / name) for name in ("engine", "app", "resources")]
+        self.root = root.resolve()
+        folders = [str(self.root / name) for name in ("engine", "app", "resources")]
         context = multiprocessing.get_context("spawn")
         self._process = ProcessPoolExecutor(1, context, initializer=_import_from, initargs=(folders,))
 
@@ -55,13 +56,13 @@ class Bench:
         self.trees = [tree for tree in (self.ours, self.earlier) if tree]
         self.march = march
         self.folder = folder
-        self._clock = processor_seconds if processor_time else time.perf_counter
+        self.clock = processor_seconds if processor_time else time.perf_counter
 
     def time(self, job, *rivals, earlier=True):
         """The rivals run in this checkout's process."""
         trees = self.trees if earlier else [self.ours]
-        timers = [tree.prepare(job, self._clock) for tree in trees]
-        timers += [self.ours.prepare(rival, self._clock) for rival in rivals]
+        timers = [tree.prepare(job, self.clock) for tree in trees]
+        timers += [self.ours.prepare(rival, self.clock) for rival in rivals]
         times = [[] for _ in timers]
         for _ in range(MOST_ROUNDS):
             for timer, its_times in zip(timers, times, strict=True):

@@ -20,7 +20,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.tables import Row
 
 STARTED = time.perf_counter()
-SCENES = ("launching", "launching", "years", "exploring", "mitree")
+SCENES = ("launching", "launching", "years", "exploring", "choosing", "mitree")
+NEWER_SCENES = ("choosing",)  # than release 0.2.0, so they are timed in this checkout alone
 SCENE_SECONDS = 300  # after which a scene shows where it is, and ends
 RANDOM_ACTION_SECONDS = 5
 MEMORY = "Memory of both processes, at its highest"
@@ -32,6 +33,7 @@ TARGETS = {
     "Another species, zoomed in on Costa Rica": "under 100 ms",
     "A frame, playing at 60 weeks a second": "16.7 ms",
     "A frame, playing in Costa Rica beside the Habitat tab": "16.7 ms",
+    "Choosing or sorting birds": "under 100 ms",
     SHARP: "95th percentile under 100 ms",
     MEMORY: "under 1.5 GB",
 }
@@ -59,16 +61,21 @@ def in_real_window(script, seconds=SCENE_SECONDS):
         launch.run(worker, None, {}, None, False)
 
 
-def run_child(*arguments, output=subprocess.PIPE):
+def run_with_display(module, *arguments, output=subprocess.PIPE):
+    """In a fresh process with no settings, under Xvfb if there is no display."""
     with TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "benchmarks.window", "--child", *arguments]
+        command = [sys.executable, "-m", module, *arguments]
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24", *command]
         environment = os.environ | {"XDG_CONFIG_HOME": folder}
         finished = subprocess.run(command, env=environment, stdout=output, text=True)
     if finished.returncode:
-        raise RuntimeError(f"The scene {arguments[0]} failed.\n{finished.stdout or ''}")
+        raise RuntimeError(f"{module} {' '.join(arguments)} failed.\n{finished.stdout or ''}")
     return finished.stdout
+
+
+def run_child(*arguments, output=subprocess.PIPE):
+    return run_with_display("benchmarks.window", "--child", *arguments, output=output)
 
 
 def play_scene(name, window, worker):
@@ -86,6 +93,8 @@ def rows(bench):
     failures = []
     for scene in SCENES:
         for tree, its_samples in zip(bench.trees, samples, strict=True):
+            if scene in NEWER_SCENES and tree is not bench.ours:
+                continue
             try:
                 output = tree.call(run_child, scene)
             except RuntimeError as error:

@@ -1,0 +1,1 @@
+"""What `benchmarks.features` times, and the three ways in which it drives them."""
