@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from rangescope.arrays import Floats
-from rangescope.habitat import catalogue, features, term
+from rangescope.habitat import catalogue, features, term, treeline
 from rangescope.habitat.explanation import ElevationResponse, Factor, LocalExplanation, Measurement
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, FEATURE_COUNT, LAND
 from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, Habits, Strengths
@@ -22,6 +23,7 @@ _USES = (
     "its main habitat",
 )
 _NEAR = 0.4
+_SLIGHT = 0.05  # log-odds that are left in the balance
 _RESPONSE_STEP_M = 50
 
 
@@ -47,7 +49,8 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     weeks = torch.tensor(ALL_WEEKS).unsqueeze(1)
     total = term.log_odds(site, habits, strengths, weeks).expand(WEEKS, 1, 1).flatten().numpy()
     applied = np.full(WEEKS, term.ashore(site, habits).item(), np.float32)
-    tie = applied * (1 - term.freedom(habits, weeks).flatten().numpy())
+    above_the_trees = treeline.share_above(site)
+    tie = applied * (1 - (term.freedom(habits, weeks) * (1 - above_the_trees)).flatten().numpy())
     parts = term.parts(site, habits, strengths)
     response = _response(site, habits, strengths.elevation * tie, values[catalogue.ELEVATION_LAYER])
     response = replace(response, log_odds=response.log_odds + (parts.elevation_around.item() * tie)[:, None])
@@ -62,10 +65,22 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
         Factor("Land cover", _cover_text(cover, row[0], habits), (parts.cover + parts.cover_around).item() * applied),
         Factor("Finer detail", finer, parts.finer.item() * applied),
     ]
+    factors += _factors_above_the_trees(above_the_trees * float(applied[0]), site, habits, weeks)
     # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
     factors.append(Factor("Balance", "sets the other factors against the rest of its range", rest))
     return LocalExplanation(measured, cover, tuple(factors), response, total)
+
+
+def _factors_above_the_trees(share: Tensor, site: Sites, habits: Habits, weeks: Tensor) -> list[Factor]:
+    """Those that matter to this bird at this site."""
+    treeless = treeline.treeless_log_odds(share, site.here, habits).flatten().repeat(WEEKS).numpy()
+    snow = treeline.snow_log_odds(share, site.lat, habits, weeks).flatten().numpy()
+    factors = (
+        Factor("Treeline", "open ground above the trees, which lacks its main habitats", treeless),
+        Factor("Winter", "above the trees, which migrants leave when the snow comes", snow),
+    )
+    return [factor for factor in factors if np.abs(factor.log_odds).max() >= _SLIGHT]
 
 
 def _response(site: Sites, habits: Habits, strength: Floats, here: float) -> ElevationResponse:

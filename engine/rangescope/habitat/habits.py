@@ -13,6 +13,7 @@ from rangescope.habitat.layers import HABITAT_FOLDER
 HABITATS = ("forest", "woodland", "scrub", "grassland", "farmland", "towns", "fresh water", "the coast", "bare ground")
 FRESH_WATER = HABITATS.index("fresh water")
 COAST = HABITATS.index("the coast")
+USE_WEIGHTS = torch.tensor([0.0, 0.22, 0.61, 1.0])  # for each level of `Habits.use`
 HABITS_FILE = HABITAT_FOLDER / "habits.npz"
 
 

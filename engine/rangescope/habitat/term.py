@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rangescope.habitat import features
+from rangescope.habitat import features, treeline
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, LAND
-from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, Habits, Strengths
+from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, USE_WEIGHTS, Habits, Strengths
 from rangescope.habitat.sites import Sites
 from rangescope.weeks import WEEKS
 
@@ -38,7 +38,6 @@ HABITATS_IN_COVER: dict[str, dict[str, float]] = {
     "open water": {"fresh water": 1},
     "land of unknown cover": dict.fromkeys(HABITATS, 0.8),
 }
-_USE_WEIGHTS = torch.tensor([0.0, 0.22, 0.61, 1.0])
 _CONTENTS = torch.tensor([[HABITATS_IN_COVER[cover].get(habitat, 0.0) for habitat in HABITATS] for cover in COVERS])
 _BANDS_KM = torch.from_numpy(BANDS_M / 1000)
 _LEAST_ELEVATION_SUITABILITY = 0.001
@@ -106,7 +105,7 @@ class _ByClass(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """Log-odds [sites, birds], which add up to the term in the breeding season."""
+    """Log-odds [sites, birds], which add up to the term in the breeding season and below the treeline."""
 
     elevation: Tensor
     elevation_around: Tensor
@@ -131,10 +130,26 @@ def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor) 
     total = _finer_part(sites, habits, strengths).add_(habits.level).add_(cover.total()).add_(by_height).unsqueeze(0)
     if habits.migration.any():
         total = torch.addcmul(total, freedom(habits, weeks), by_height, value=-1)
+    _add_above_the_trees(total, sites, habits, weeks, by_height)
     total.clamp_(max=HIGHEST_LOG_ODDS)
     if (sites.here[:, LAND] >= _ALL_LAND).all():
         return total
     return total.lerp_(at_sea(habits), 1 - ashore(sites, habits))
+
+
+def _add_above_the_trees(total: Tensor, sites: Sites, habits: Habits, weeks: Tensor, by_height: Tensor) -> None:
+    """In place, at the few sites that reach so high. There a migrant also keeps its tie to its breeding heights."""
+    share = treeline.share_above(sites)
+    high = share.nonzero().squeeze(1)
+    if not len(high):
+        return
+    share = share[high]
+    change = treeline.treeless_log_odds(share, sites.here[high], habits).unsqueeze(0)
+    if habits.migration.any():
+        weeks = weeks if weeks.shape[-1] == 1 else weeks[..., high]
+        change = change + treeline.snow_log_odds(share, sites.lat[high], habits, weeks)
+        change.addcmul_(freedom(habits, weeks), by_height[high] * share.unsqueeze(1))
+    total.index_add_(1, high, change)
 
 
 def _labelled_parts(sites: Sites, birds: Birds, strengths: Strengths) -> tuple[_ByClass, _ByClass]:
@@ -188,7 +203,7 @@ def ashore(sites: Sites, habits: Habits) -> Tensor:
 
 def at_sea(habits: Habits) -> Tensor:
     """[birds]: the term where there is no land. Seabirds and birds of the coast keep their regional values."""
-    of_the_sea = torch.maximum(habits.at_sea, _USE_WEIGHTS[habits.use[:, COAST].long()])
+    of_the_sea = torch.maximum(habits.at_sea, USE_WEIGHTS[habits.use[:, COAST].long()])
     return (of_the_sea - 1).mul(-_LAND_BIRD_AT_SEA)
 
 
@@ -254,7 +269,7 @@ def _band_suitability(heights: Tensor) -> Tensor:
 
 def _cover_weights(habits: Habits) -> Tensor:
     """[finer features, birds]: what each adds to the suitability of a site's cover."""
-    use = _USE_WEIGHTS[habits.use.long()].T.contiguous()
+    use = USE_WEIGHTS[habits.use.long()].T.contiguous()
     weights = torch.zeros(LAND - COVER.start, len(habits.level))
     weights[: len(COVERS)] = (_CONTENTS.unsqueeze(2) * use).amax(dim=1)
     weights[: len(COVERS)] += _LEAST_COVER_SUITABILITY + _UNMAPPED_PONDS * use[FRESH_WATER]

@@ -85,6 +85,34 @@ def test_seabirds_at_sea_and_unknown_species_are_left_alone_and_ducks_keep_their
     assert term(local, DUCK, 58.9, 13.3) > -0.3  # the middle of Lake Vänern
 
 
+def test_winter_brings_no_valley_duck_to_the_summits_and_leaves_the_ptarmigan_there(local):
+    jungfrau, lake_geneva = (46.53, 8.0), (46.45, 6.55)
+    assert term(local, DUCK, *jungfrau, week=2) < term(local, DUCK, *jungfrau, week=24) - 1
+    assert term(local, DUCK, *lake_geneva, week=2) > 0
+    assert term(local, PTARMIGAN, *jungfrau, week=2) > term(local, PTARMIGAN, *jungfrau, week=24) - 0.5
+    southern_alps = -43.57, 170.15
+    assert term(local, DUCK, *southern_alps, week=26) < term(local, DUCK, *southern_alps, week=2) - 1
+
+
+def test_the_treeline_is_named_only_where_it_matters_to_the_bird():
+    local = LocalHabitat(SpeciesList(Species("", name, name) for name in ("Sitta europaea", "Lagopus muta")))
+    hardangervidda, oslo = (60.1, 7.4), (59.98, 10.7)
+
+    def factors(place, bird):
+        return {one.title: one.log_odds for one in local.explain(Footprints.at(*place), bird).factors}
+
+    assert factors(hardangervidda, 0)["Treeline"].max() < -1
+    assert "Treeline" not in factors(hardangervidda, 1)
+    assert "Treeline" not in factors(oslo, 0)
+
+
+def test_each_site_may_have_its_own_week(local):
+    sites = local.measure(Footprints.at([52.4, 46.53, -43.57], [4.9, 8.0, 170.15]))
+    weeks, birds = torch.tensor([24, 2, 26]), torch.arange(len(NAMES))
+    every_pair = local.log_odds(sites, weeks[:, None], birds)
+    assert_allclose(local.log_odds(sites, weeks[None], birds)[0], every_pair[range(3), range(3)], atol=1e-6)
+
+
 def test_a_coarse_cell_is_the_mean_of_its_parts_and_its_best_finds_the_peak(local):
     cell = Footprints.at(10.2, -84.2, 60)
     lat, lon = cell.points(15)
