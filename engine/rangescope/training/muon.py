@@ -1,6 +1,7 @@
 """Muon (Jordan et al. 2024): momentum, with each matrix's update made orthogonal.
 
-PyTorch's own does this in bfloat16, which is thirty times slower than FP32 on a processor without that type.
+PyTorch's own always does this in bfloat16. That is three times as fast as FP32 on a processor with that type, and
+thirty times slower on one without.
 """
 
 from collections.abc import Iterable
@@ -13,6 +14,10 @@ _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 5
 _ADAM_RMS = 0.2  # the typical size of AdamW's update, which lets both share one learning rate
+_HAS_BFLOAT16 = (
+    torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()  # private, so a release may drop it
+)
 
 
 class Muon(torch.optim.Optimizer):
@@ -36,9 +41,11 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     is_tall = matrix.shape[0] > matrix.shape[1]
     wide = matrix.T if is_tall else matrix
     wide = wide / wide.norm().clamp(min=1e-12)
+    if _HAS_BFLOAT16 and matrix.is_cpu:
+        wide = wide.bfloat16()
     linear, cubic, quintic = _NEWTON_SCHULZ
     for _ in range(_ITERATIONS):
         gram = wide @ wide.T
         polynomial = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
         wide = torch.addmm(wide, polynomial, wide, beta=linear)
-    return wide.T if is_tall else wide
+    return (wide.T if is_tall else wide).to(matrix.dtype)
