@@ -8,6 +8,12 @@ from tests.support import records
 
 import rangescope
 from rangescope_app.window.dialogs.export.dialog import ExportDialog
+from rangescope_app.window.jobs import Query
+from rangescope_app.worker.messages import FillIn
+
+
+def is_filling_in(query):
+    return isinstance(query.request, FillIn)
 
 
 @pytest.fixture
@@ -33,7 +39,9 @@ def test_from_a_download_to_a_validated_map_and_a_geotiff(user, dialog, tmp_path
     user.click(dialog.start)
     user.click_map(50.8, 12.9)
     assert user.listed()
+    assert not dialog.busy or not any(map(is_filling_in, user.session.jobs.findChildren(Query)))
     user.wait(lambda: not dialog.busy)
+    user.wait(lambda: any(map(is_filling_in, user.session.jobs.findChildren(Query))))
     assert "its AUC is" in dialog.messages.toPlainText()
     user.click(dialog.start)
     user.wait(lambda: user.window.dialogs.fitting.trust_dialog)

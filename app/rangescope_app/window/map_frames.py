@@ -69,7 +69,16 @@ class MapFrames(QObject):
     def ready_weeks(self) -> frozenset[int]:
         return frozenset(week for week in self._ready if week)
 
-    def show(self, subject: Subject | None, viewport: Viewport, week: int, *, moving: bool, resting: bool) -> None:
+    def show(
+        self,
+        subject: Subject | None,
+        viewport: Viewport,
+        week: int,
+        *,
+        moving: bool,
+        resting: bool,
+        fills_in: bool = True,
+    ) -> None:
         """The other weeks wait until the map stops `moving`, and finer cells until the week is `resting` too."""
         if subject != self._subject:
             self._subject = subject
@@ -97,7 +106,8 @@ class MapFrames(QObject):
         awaits_the_week = not self.ready or self._visible.busy
         self._finer.ask(finer if resting and not (awaits_the_week or awaits_the_year) else None)
         is_playable = self.ready and not moving and not self._other_weeks.busy
-        self._ask_fill_in(subject, lattice, week, wanted=is_playable and subject.layer.kind.zero_beyond_limits)
+        has_gaps = subject.layer.kind.zero_beyond_limits
+        self._ask_fill_in(subject, lattice, week, wanted=fills_in and is_playable and has_gaps)
 
     def _ask_visible(self, request: VisibleFrame) -> None:
         """A request goes on past its own draft. The drafts of other weeks are replaced by the filling in."""

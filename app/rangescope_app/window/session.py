@@ -48,6 +48,7 @@ class Session(QObject):
         self.viewport = Viewport(store.state.camera, *self._map_size)
         self._playing = False
         self._dragging = False
+        self._fitting = False
         self._closed = False
         self._until_still = self._timer(_STILL_MS)
         self._until_rest = self._timer(_REST_MS)
@@ -180,6 +181,11 @@ class Session(QObject):
         self._dragging = dragging
         self.resolve()
 
+    def set_fitting(self, fitting: bool) -> None:
+        """A fit needs the processor more than the work that nobody waits for."""
+        self._fitting = fitting
+        self.resolve()
+
     def retry(self) -> None:
         self.jobs.forget_failures()
         self.resolve()
@@ -248,7 +254,9 @@ class Session(QObject):
         resting = not (moving or self._playing or self._until_rest.isActive())
         for side in self.sides:
             finer = resting and _needs_one_week(side)
-            side.frames.show(side.subject, self.viewport, self.map_week, moving=moving, resting=finer)
+            side.frames.show(
+                side.subject, self.viewport, self.map_week, moving=moving, resting=finer, fills_in=not self._fitting
+            )
 
     def _query(self, channel: str) -> Query[Any]:
         query: Query[Any] = Query(self.jobs, channel)

@@ -35,6 +35,7 @@ class FitProcess:
         self._process = context.Process(target=_fit, args=(job, outbox), daemon=True)
         self._process.start()
         outbox.close()
+        self._has_succeeded = False
 
     def news(self) -> list[FitNews]:
         """All that has come since it was last asked."""
@@ -42,6 +43,7 @@ class FitProcess:
         try:
             while self._news.poll():
                 received.append(self._news.recv())
+                self._has_succeeded = isinstance(received[-1], ModelInfo)
                 if isinstance(received[-1], ModelInfo | Failure):
                     break
         except (EOFError, OSError):
@@ -49,10 +51,12 @@ class FitProcess:
         return received
 
     def stop(self) -> None:
-        self._process.terminate()
-        self._process.join(_PATIENCE_SECONDS)
-        self._process.kill()
-        self._process.join()
+        """One that has sent its model is left to end by itself, which takes torch half a second."""
+        if not self._has_succeeded:
+            self._process.terminate()
+            self._process.join(_PATIENCE_SECONDS)
+            self._process.kill()
+            self._process.join()
         self._news.close()
 
 
@@ -62,14 +66,18 @@ def _fit(job: FitJob, outbox: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window decides when to stop
     # Leaving through an exception removes any half-written file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    outcome = _outcome(job, outbox)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # while Python is leaving, an exception would only be printed
+    outbox.send(outcome)
+
+
+def _outcome(job: FitJob, outbox: Any) -> ModelInfo | Failure:
     try:
-        model = job.run(outbox.send, lambda title, share: outbox.send(FitStage(title, share)))
+        return job.run(outbox.send, lambda title, share: outbox.send(FitStage(title, share))).info
     except RangescopeError as error:
-        outbox.send(Failure(str(error), options=error.options))
+        return Failure(str(error), options=error.options)
     except MemoryError:
-        outbox.send(Failure(_LOST))
+        return Failure(_LOST)
     except Exception as error:
         logging.getLogger(__name__).exception("The fit failed.")
-        outbox.send(Failure(f"The fit failed through a fault in Rangescope: {error!r}. Please report it."))
-    else:
-        outbox.send(model.info)
+        return Failure(f"The fit failed through a fault in Rangescope: {error!r}. Please report it.")

@@ -16,6 +16,7 @@ from rangescope.models.fitted.predictors import Predictors
 from rangescope.models.fitted.region import Region
 from rangescope.models.fitted.starter_prior import in_other_season
 from rangescope.surveys.reading import read_observations
+from rangescope.training.fitting.adamw import FusedAdamW
 from rangescope.training.fitting.folds import spatial_folds
 from rangescope.training.fitting.learning import EnsembleTraining, Examples
 from rangescope.training.fitting.rasters import open_rasters, read_layers
@@ -146,3 +147,22 @@ def test_an_undeclared_no_data_value_is_not_an_amount(tmp_path):
     write_raster(tmp_path / "rain.tif", values, "EPSG:4326", from_origin(0, 2, 1, 1))
     (layer,), _ = read_layers(open_rasters([tmp_path / "rain.tif"], []), (0, 0, 2, 2))
     assert_array_equal(layer.at(np.array([1.5, 1.5, 0.5]), np.array([0.5, 1.5, 1.5])), [np.nan, 1.5, 1e9])
+
+
+def test_the_optimiser_takes_the_steps_of_pytorchs_own():
+    def learned(optimiser_for):
+        torch.manual_seed(0)
+        layer = torch.nn.Linear(5, 3)
+        unused = torch.nn.Parameter(torch.ones(2))
+        groups = [
+            {"params": [layer.weight, unused], "weight_decay": 0.5},
+            {"params": [layer.bias], "weight_decay": 0, "lr": 0.1},
+        ]
+        optimiser = optimiser_for(groups, 0.01)
+        for _ in range(20):
+            layer.zero_grad()
+            layer(torch.randn(8, 5)).square().mean().backward()
+            optimiser.step()
+        return torch.cat([layer.weight.flatten(), layer.bias, unused])
+
+    assert torch.equal(learned(FusedAdamW), learned(lambda *settings: torch.optim.AdamW(*settings, fused=True)))

@@ -12,6 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rangescope.arrays import Floats, Integers
 from rangescope.models.fitted.network import MEMBERS, Ensemble, Method, NetworkShape
+from rangescope.training.fitting.adamw import FusedAdamW
 from rangescope.training.fitting.sites import Design
 from rangescope.training.loop import Schedule, TrainingProgress, fit
 
@@ -108,7 +109,7 @@ class EnsembleTraining:
             {"params": free, "weight_decay": 0},
             {"params": [self._town_bias], "weight_decay": 0, "lr": _TOWN_BIAS_RATE},
         ]
-        return [torch.optim.AdamW(groups, self.recipe.learning_rate, fused=True)]
+        return [FusedAdamW(groups, self.recipe.learning_rate)]
 
     def loss(self, random: np.random.Generator) -> Tensor:
         drawn = [np.searchsorted(one, random.random(_BATCH) * one[-1], "right") for one in self._cumulative_chances]

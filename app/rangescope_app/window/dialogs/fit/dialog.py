@@ -30,6 +30,7 @@ _EXPLANATION = (
 
 class FitDialog(QDialog):
     chosen = Signal(str, object)  # the new model's path and its ModelInfo, once the user asks to see it
+    busy_changed = Signal(bool)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -61,6 +62,7 @@ class FitDialog(QDialog):
             self._process.stop()
         self._process = None
         self._poll.stop()
+        self.busy_changed.emit(False)
         self._refresh()
 
     def reject(self) -> None:
@@ -116,6 +118,7 @@ class FitDialog(QDialog):
             return
         self._process = FitProcess(job)
         self._poll.start()
+        self.busy_changed.emit(True)
         self._show_stage(FitStage("Starting", 0))
         self._refresh()
 

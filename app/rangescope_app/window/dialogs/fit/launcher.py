@@ -31,6 +31,7 @@ class FitLauncher(QObject):
         if self.fit_dialog is None:
             self.fit_dialog = FitDialog(self._window)
             self.fit_dialog.chosen.connect(self._show_model)
+            self.fit_dialog.busy_changed.connect(self._session.set_fitting)
         mapped_records = [overlay.path for overlay in self._session.state.overlays if overlay.kind == "records"]
         if mapped_records and not self.fit_dialog.form.records.text():
             self.fit_dialog.form.records.setText(mapped_records[-1])
