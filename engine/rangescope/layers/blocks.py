@@ -307,3 +307,8 @@ def encoded(ground: Ground, latents: Iterator[Tensor] | None = None) -> Iterator
         stop = start + some.shape[1]
         yield Block(some, ground[start:stop])
         start = stop
+
+
+def unencoded(ground: Ground) -> Iterator[Block]:
+    """The same with empty latents, for a layer that reads only the ground."""
+    yield Block(torch.empty(len(ground.weeks), len(ground), 0, device=ground.model.evaluator.device), ground)

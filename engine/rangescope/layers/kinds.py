@@ -62,6 +62,7 @@ class LayerKind(ABC):
     needs_every_species: ClassVar[bool] = False  # and so is slow to read
     zero_beyond_limits: ClassVar[bool] = False  # so that cells beyond a species' range limit need not be encoded
     reads_only_values: ClassVar[bool] = False  # whether `read` is just the species' values
+    reads_only_ground: ClassVar[bool] = False  # whether `read` needs no latents, so that nothing is encoded
     has_ceiling: ClassVar[bool] = False  # whether its colours may end at the species' own highest value
     fades: ClassVar[bool] = False  # whether a map of it fades out where the species is unlikely
     takes_weeks: ClassVar[bool] = True  # whether it can be asked for part of the year
@@ -274,6 +275,7 @@ class Measured(OfLocalHabitat):
 
     group = "Measured habitat"
     of_species = False
+    reads_only_ground = True
     takes_weeks = False
     constant = True
 

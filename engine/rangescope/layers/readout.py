@@ -14,7 +14,7 @@ from rangescope.arrays import Flags, Floats, Integers
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.grid import Grid
 from rangescope.geo.sphere import EARTH_RADIUS_KM
-from rangescope.layers.blocks import Block, encoded
+from rangescope.layers.blocks import Block, encoded, unencoded
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.ground import Ground, same_weeks
 from rangescope.layers.latent_cache import LatentCache
@@ -88,6 +88,8 @@ def grid_values(
     """[layers, bands, rows, columns]. NaN off the edge of the world, and where a cell is not `wanted`."""
     valued = np.ones(grid.size, dtype=bool) if wanted is None else wanted.flatten()
     cells, footprints = _cells_to_compute(model, selection, grid, valued)
+    if selection.layer.kind.reads_only_ground:
+        kept = None
     values = _new_values(selection, grid.size)
     target = torch.from_numpy(values)  # torch writes on every core
     if not valued.all():
@@ -129,7 +131,8 @@ def _read(model: Model, selection: Selection, count: int, blocks: _Blocks) -> It
 def _new_blocks(
     model: Model, selection: Selection, footprints: Footprints, some: slice, species: Tensor
 ) -> Iterator[Block]:
-    return encoded(Ground.measured(model, footprints[some], same_weeks(selection.weeks)).prepared_for(species))
+    ground = Ground.measured(model, footprints[some], same_weeks(selection.weeks)).prepared_for(species)
+    return unencoded(ground) if selection.layer.kind.reads_only_ground else encoded(ground)
 
 
 def _among_zeros(

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from rangescope.arrays import Floats, Integers
 from rangescope.geo.lattice import Lattice
-from rangescope.layers.blocks import Block, encoded
+from rangescope.layers.blocks import Block, encoded, unencoded
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.frames import Frame
 from rangescope.layers.ground import Ground, same_weeks
@@ -237,7 +237,10 @@ class TileCache:
             yield
             return
         start = 0
-        for block in encoded(ground, self._latents.of_cells(job, batch)):
+        blocks = (
+            unencoded(ground) if layer.kind.reads_only_ground else encoded(ground, self._latents.of_cells(job, batch))
+        )
+        for block in blocks:
             values[..., positions[start : start + len(block)]] = _channels(layer, block, species).cpu().numpy()
             start += len(block)
             yield
@@ -257,6 +260,8 @@ class TileCache:
         return kept, missing
 
     def _cell_weeks_to_encode(self, wanted: _Map) -> int:
+        if wanted.layer.kind.reads_only_ground:
+            return 0
         if wanted.interpolation:
             return self._world.node_weeks_to_encode(wanted.model, wanted.interpolation)
         work = 0

@@ -8,10 +8,14 @@ from tests.support.limited import ISLANDER, ISLET, PTARMIGAN, SWALLOW, THRESHOLD
 
 from rangescope import Grid, RangeModel
 from rangescope.geo.footprints import Footprints
+from rangescope.geo.viewport import Camera, Viewport
 from rangescope.layers import points
+from rangescope.layers.catalogue import Layer
 from rangescope.layers.habitat import explain_habitat
+from rangescope.layers.kinds import MEASURED_KINDS
 from rangescope.layers.reaching import pairs_reaching
 from rangescope.layers.readout import grid_footprints
+from rangescope.layers.tiles import TileCache
 from rangescope.weeks import ALL_WEEKS
 
 GRID = Grid.from_bounds(-20, 30, 40, 66, 3)
@@ -153,3 +157,14 @@ def test_the_local_layer_is_what_habitat_adds_to_the_log_odds(limited):
     assert_allclose(local, values[0].logit() - values[1].logit(), atol=1e-3)
     (elevation,) = with_habitat.layer("measured:Elevation", alps)
     assert local[1][elevation > 2000].mean() > local[1][elevation < 300].mean() + 1
+
+
+def test_a_measured_layer_is_read_without_the_encoder(limited, monkeypatch):
+    model = limited.with_local_habitat()
+    monkeypatch.setattr(model.evaluator, "encode", None)
+    lattice = Viewport(Camera(lat=46, lon=9, zoom=100, meridian=9), 100, 100).lattice(4)
+    layer = Layer("measured:Elevation", MEASURED_KINDS["measured:Elevation"], None)
+    (frame,) = filter(None, TileCache().frames(model, layer, lattice, [1], land_only=True))
+    assert 2000 < np.nanmax(frame.values) < 4800
+    (elevation,) = RangeModel(model).layer("measured:Elevation", Grid.from_bounds(6.8, 45.8, 6.9, 45.9, 0.05))
+    assert elevation.min() > 1500  # around Mont Blanc
