@@ -70,6 +70,14 @@ def test_an_urgent_job_interrupts_at_the_next_pause_and_the_other_then_goes_on(b
     assert bench.replies == ["week 1", "click", "week 2", "week 3"]
 
 
+def test_an_areas_list_follows_the_picture_and_does_not_wait_for_finer_cells(bench):
+    bench.ask("finer", m.FinerFrame.urgency, "finer 1", "finer 2")
+    bench.ask("area", m.AskArea.urgency, None, None, "list")
+    bench.ask("visible", m.VisibleFrame.urgency, "picture")
+    bench.run()
+    assert bench.replies == ["picture", "list", "finer 1", "finer 2"]
+
+
 def test_a_job_that_lowers_its_urgency_lets_others_pass(bench):
     bench.ask("behind", Urgency.BEHIND, "other tiles")
     bench.ask("year", Urgency.REST_OF_YEAR, "week 1", "week 2")

@@ -21,11 +21,12 @@ class Urgency(IntEnum):
 
     ANSWER = 0  # someone has just clicked or typed
     PICTURE = 1
-    DETAIL = 2
-    REST_OF_YEAR = 3
-    PAST_A_DRAFT = 4  # what is on screen is nearly right already
-    BEHIND = 5  # nobody waits for it
-    OWN_THREAD = 6  # long, and unable to pause
+    SLOW_ANSWER = 2  # someone waits for it, but it may take seconds
+    DETAIL = 3
+    REST_OF_YEAR = 4
+    PAST_A_DRAFT = 5  # what is on screen is nearly right already
+    BEHIND = 6  # nobody waits for it
+    OWN_THREAD = 7  # long, and unable to pause
 
 
 def modified_at(path: Path) -> int:
@@ -212,7 +213,7 @@ class OpenedArea(NamedTuple):
 
 @dataclass(frozen=True)
 class AskArea(Request):
-    urgency = Urgency.DETAIL
+    urgency = Urgency.SLOW_ANSWER
     model: ModelRef
     area: AreaRef
     mask: Mask
@@ -220,6 +221,7 @@ class AskArea(Request):
 
 @dataclass(frozen=True)
 class AskOccupancy(AskArea):
+    urgency = Urgency.DETAIL
     species: int
     threshold: float
 

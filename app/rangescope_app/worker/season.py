@@ -26,7 +26,7 @@ class SeasonRequest(Request):
 class CheckSeason(SeasonRequest):
     """Answered by the share done, again and again, and then by a `CheckedSeason` or a `RefusedSeason`."""
 
-    urgency = Urgency.DETAIL
+    urgency = Urgency.SLOW_ANSWER
     season: SeasonRef
     threshold: float
     reading: int  # another number has the files read again
