@@ -10,7 +10,7 @@ import numpy as np
 
 from rangescope.arrays import Floats, Integers
 from rangescope.errors import InputError
-from rangescope.geo.sphere import DEGREES, WORLD_BOUNDS, Bounds, checked_box, wrap_longitude
+from rangescope.geo.sphere import DEGREES, WORLD_BOUNDS, Bounds, checked_box, within_one_turn, wrap_longitude
 
 MAX_CELLS = 700_000_000  # the world at 0.01 degrees
 DEFAULT_DEGREES = 0.5
@@ -227,7 +227,7 @@ class Grid:
         """
         if self.in_degrees:
             southwards = self.north - lat
-            eastwards = (lon - self.west) % 360
+            eastwards = within_one_turn(lon - self.west)
         else:
             from rangescope.geo.crs import positions_of
 

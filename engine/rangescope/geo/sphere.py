@@ -43,7 +43,13 @@ def checked_box(west: float, south: float, east: float, north: float) -> Bounds:
 
 def wrap_longitude(lon: ArrayLike) -> Floats:
     """Into -180 to 180."""
-    return (np.asarray(lon, dtype=np.float64) + 180) % 360 - 180
+    return within_one_turn(np.asarray(lon, dtype=np.float64) + 180) - 180
+
+
+def within_one_turn(degrees: Floats) -> Floats:
+    """`degrees % 360`, which numpy computes several times slower."""
+    within: Floats = degrees - 360 * np.floor(degrees / 360)
+    return within
 
 
 def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:

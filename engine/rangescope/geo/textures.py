@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rangescope.arrays import Flags, Floats
+from rangescope.geo.sphere import within_one_turn
 from rangescope.geo.viewport import Viewport
 
 # Unprojecting costs far more than sampling, so it is done only at the corners of squares of samples, wherever straight
@@ -34,7 +35,7 @@ def draped(texture: Texture, viewport: Viewport, step: float) -> Floats:
         """[2, ...]: rows and columns of the texture, for those of the result."""
         plane = viewport.to_plane((across + 0.5) * viewport.width / width, (down + 0.5) * viewport.height / height)
         lat, lon, _ = viewport.projection.inverse(*plane)
-        degrees = np.stack([texture.north - lat, (lon - texture.west) % 360])
+        degrees = np.stack([texture.north - lat, within_one_turn(lon - texture.west)])
         return (degrees / texture.cell_degrees).astype(np.float32)
 
     down = np.arange(0, height + _SQUARE, _SQUARE, dtype=np.float64)

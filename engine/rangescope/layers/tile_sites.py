@@ -3,24 +3,23 @@
 It is kept in half precision, which is enough for colours.
 """
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
+from rangescope.habitat.sites import Sites
 from rangescope.layers.pieces import Piece, joined
 from rangescope.layers.store import Store
 from rangescope.models.model import Model
 
 if TYPE_CHECKING:
     from rangescope.habitat.local import LocalHabitat
-    from rangescope.habitat.sites import Sites
 
 
 class TileSites:
     def __init__(self, budget_bytes: int) -> None:
-        self._store = Store(budget_bytes)
+        self._store = Store(budget_bytes)  # an array [here or around, cells, features] for each piece
 
     def unmeasured(self, model: Model, pieces: list[Piece]) -> list[Piece]:
         """Empty while local habitat is off."""
@@ -28,7 +27,7 @@ class TileSites:
             return []
         return [piece for piece in pieces if (model.habitat, piece.key) not in self._store]
 
-    def of_cells(self, model: Model, batch: list[Piece], job: int) -> "Sites | None":
+    def of_cells(self, model: Model, batch: list[Piece], job: int) -> Sites | None:
         """In the order of the batch's cells. None while local habitat is off."""
         if model.habitat is None:
             return None
@@ -39,26 +38,23 @@ class TileSites:
         chosen = [piece.cut_from[1] if piece.cut_from else np.ones(len(piece.positions), bool) for piece in batch]
         return sites[np.flatnonzero(np.concatenate(chosen))]
 
-    def _of_whole_pieces(self, habitat: "LocalHabitat", batch: list[Piece], job: int) -> "Sites":
+    def _of_whole_pieces(self, habitat: "LocalHabitat", batch: list[Piece], job: int) -> Sites:
         kept = [piece for piece in batch if (habitat, piece.key) in self._store]
-        sites = {piece.key: self._store.use((habitat, piece.key), job) for piece in kept}
-        missing = [piece for piece in batch if piece.key not in sites]
+        tables = {piece.key: self._store.use((habitat, piece.key), job) for piece in kept}
+        missing = [piece for piece in batch if piece.key not in tables]
         if missing:
             _, footprints = joined(missing)
             measured = habitat.measure(footprints)
+            here, around = measured.here.half().numpy(), measured.around.half().numpy()
             start = 0
             for piece in missing:
-                stop = start + len(piece.positions)
-                sites[piece.key] = _copied(measured[start:stop], torch.float16)
-                if self._store.make_room(sites[piece.key].nbytes, job):
-                    self._store.add((habitat, piece.key), sites[piece.key], job)
-                start = stop
+                cells = slice(start, start + len(piece.positions))
+                tables[piece.key] = np.array([here[cells], around[cells]])
+                if self._store.make_room(tables[piece.key].nbytes, job):
+                    self._store.add((habitat, piece.key), tables[piece.key], job)
+                start = cells.stop
             if not kept:
                 return measured
-        parts = [sites[piece.key] for piece in batch]
-        return _copied(type(parts[0]).concatenate(parts), torch.float32)
-
-
-def _copied(sites: "Sites", dtype: torch.dtype) -> "Sites":
-    """In another precision, and sharing nothing: a slice would keep its whole batch in memory."""
-    return replace(sites, here=sites.here.to(dtype), around=sites.around.to(dtype), lat=sites.lat.clone())
+        both = torch.from_numpy(np.concatenate([tables[piece.key] for piece in batch], axis=1)).float()
+        lat = np.concatenate([piece.footprints.lat for piece in batch], dtype=np.float32)
+        return Sites(both[0], both[1], torch.from_numpy(lat), best=False)

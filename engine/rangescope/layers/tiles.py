@@ -45,7 +45,8 @@ _QUICK_YEAR = 20_000
 _QUICK_DRAFTED_PICTURE = 1500
 _QUICK_PICTURE = 6000
 _QUICK_COSTLY_PICTURE = 600
-_QUICK_NEW_CELLS = 15_000  # measuring more cells than these takes long enough to be worth a coarse draft first
+# Measuring more cells than these takes long enough to be worth a coarse draft, which delays the sharp one by a third.
+_QUICK_NEW_CELLS = 70_000
 _DRAFT_SHARE = 0.6  # of the work: the most that a draft may take
 
 
@@ -200,7 +201,8 @@ class TileCache:
             assert wanted.interpolation is not None
             mesh = wanted.interpolation.mesh
             surface = mesh.surface(at_nodes)
-            for batch in batches(missing, KEPT_CELLS_AT_ONCE):
+            # Cutting a piece down saves only encoding. Beyond the mesh, the range limit makes any log-odds 0.
+            for batch in batches([piece.whole for piece in missing], KEPT_CELLS_AT_ONCE):
                 positions, ground, species = yield from self._ground(job, wanted, batch)
                 log_odds = mesh.at(surface, ground.footprints).unsqueeze(-1)
                 values[..., positions] = ground.values(log_odds, species).mT.cpu().numpy()

@@ -28,6 +28,7 @@ _WEEKS_APART = 4
 KEY_WEEKS = tuple(range(2, WEEKS, _WEEKS_APART))
 _PREPARED_LATITUDES = -60, 80  # the ice beyond them would add half as many nodes again
 _PREPARED_COAST_KM = 50
+_SPARE_NODES = 500  # in a week's table, so that a pan which adds a few does not copy all the others
 
 
 class Draft(NamedTuple):
@@ -49,27 +50,28 @@ class _Week:
 
     def __init__(self, node_count: int) -> None:
         self._rows = np.full(node_count, -1, dtype=np.int32)
-        self._parts: list[Tensor] = []
-        # Running totals, since a week of all the land comes in hundreds of parts.
+        self._latents = torch.empty(0, 0)  # with room for more rows than are filled
         self._count = 0
-        self.nbytes = self._rows.nbytes
+
+    @property
+    def nbytes(self) -> int:
+        return self._rows.nbytes + self._latents.nbytes
 
     def lacks(self, nodes: Integers) -> Flags:
         return self._rows[nodes] < 0
 
-    def add(self, nodes: Integers, latents: Tensor) -> None:
-        self._rows[nodes] = self._count + np.arange(len(nodes))
-        self._parts.append(latents)
-        self._count += len(nodes)
-        self.nbytes += latents.nbytes
-
-    def join(self) -> None:
-        if len(self._parts) > 1:
-            self._parts = [torch.cat(self._parts)]
+    def add(self, nodes: Integers, latents: Tensor, still_to_come: int) -> None:
+        count = self._count + len(nodes)
+        if count > len(self._latents):
+            larger = latents.new_empty(count + min(count, still_to_come) + _SPARE_NODES, latents.shape[1])
+            larger[: self._count] = self._latents[: self._count] if self._count else 0
+            self._latents = larger
+        self._latents[self._count : count] = latents
+        self._rows[nodes] = np.arange(self._count, count)
+        self._count = count
 
     def at(self, nodes: Integers) -> Tensor:
-        self.join()
-        return self._parts[0].index_select(0, torch.from_numpy(self._rows[nodes]))
+        return self._latents.index_select(0, torch.from_numpy(self._rows[nodes]))
 
 
 class WorldNodes:
@@ -108,9 +110,7 @@ class WorldNodes:
     def prepare(self, model: Model, weeks: Sequence[int], job: int) -> Steps[None]:
         """Encode what drafts of these weeks need over all the land, for as long as the budget lasts."""
         weeks_read = min(weeks, KEY_WEEKS, key=len)
-        for of_week in (yield from self._encoded(model, _mesh_over_land(), weeks_read, job, only_to_keep=True)):
-            of_week.join()
-            yield
+        yield from self._encoded(model, _mesh_over_land(), weeks_read, job, only_to_keep=True)
 
     def _encoded(
         self, model: Model, mesh: NodeMesh, weeks: Sequence[int], job: int, *, only_to_keep: bool
@@ -130,7 +130,7 @@ class WorldNodes:
             blocks = model.encode(*places_of(nodes, mesh.spacing), [weeks[row] for row in rows])
             latents = torch.cat([block.to("cpu", model.evaluator.compact_dtype) for block in blocks], dim=1)
             for row, of_week in zip(rows, latents, strict=True):
-                by_week[row].add(nodes, of_week.clone())
+                by_week[row].add(nodes, of_week, int(lacking[row].sum()) - len(nodes))
                 self._store.discard(keys[row])
                 if self._store.make_room(by_week[row].nbytes, job):
                     self._store.add(keys[row], by_week[row], job)
