@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from rangescope_app.worker.memory import return_freed_memory
+from rangescope_app.worker.memory import return_freed_memory, share_one_heap
 from rangescope_app.worker.messages import Envelope, Request
 from rangescope_app.worker.scheduler import Reply, Scheduler
 
@@ -29,6 +29,7 @@ def serve(inbox: Any, outbox: Any, device: str) -> None:
     def handle(request: Request, reply: Reply) -> Iterator[object]:
         return handlers.handle(request, reply)
 
+    share_one_heap()
     scheduler = Scheduler(handle, send)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window decides when to stop
     threading.Thread(target=_listen, args=(inbox, scheduler), daemon=True).start()

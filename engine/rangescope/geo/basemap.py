@@ -20,6 +20,7 @@ Outline = Literal["land", "coast", "lakes", "borders", "states", "rivers"]
 CREDIT = "GSHHG · Natural Earth · GeoNames"
 _SATELLITE = FOLDER / "satellite.jpg"
 _SAMPLES_A_TEXEL = 3  # zoomed in further, the picture is stretched rather than sampled
+_ROWS_AT_ONCE = 128
 
 
 class Detail(NamedTuple):
@@ -32,6 +33,10 @@ class Detail(NamedTuple):
     def runs(self, outline: Outline) -> Runs:
         return load_runs("basemap.npz", f"{outline}.{self.name}")
 
+    def runs_to_draw(self, outline: Outline) -> Runs:
+        """In half the memory. They are within a metre, and the closest view has 50 to a pixel."""
+        return load_runs("basemap.npz", f"{outline}.{self.name}", np.float32)
+
 
 DETAILS = (
     Detail("coarse", 0, 0.12),
@@ -43,14 +48,14 @@ DETAILS = (
 
 def outline(name: Outline, viewport: Viewport) -> Runs:
     """At the level of detail that suits the view."""
-    return [detail for detail in DETAILS if detail.from_zoom <= viewport.zoom][-1].runs(name)
+    return [detail for detail in DETAILS if detail.from_zoom <= viewport.zoom][-1].runs_to_draw(name)
 
 
 def preload_outlines() -> None:
     """Read every level of detail, so that zooming in does not wait for the file."""
     for detail in DETAILS:
         for name in get_args(Outline):
-            _ = detail.runs(name).bounds
+            _ = detail.runs_to_draw(name).bounds
 
 
 @cache
@@ -72,8 +77,8 @@ def projected(runs: Runs, viewport: Viewport) -> tuple[Floats, Floats, Flags]:
     west, south, east, north = runs.bounds.T
     lowest, highest, leftmost, rightmost = viewport.window
     numbers = np.flatnonzero((north >= lowest) & (south <= highest))
-    west = west[numbers]
-    east = east[numbers]
+    west = west[numbers].astype(np.float64)
+    east = east[numbers].astype(np.float64)
 
     # Each run moves whole to the map's meridian. One that straddles the edge of a flat map appears at both sides.
     middle = (west + east) / 2
@@ -82,7 +87,7 @@ def projected(runs: Runs, viewport: Viewport) -> tuple[Floats, Floats, Flags]:
     copies, chosen = np.nonzero((east + shifts >= leftmost) & (west + shifts <= rightmost))
     shown = runs.take(numbers[chosen])
 
-    lon, lat = shown.points.T
+    lon, lat = shown.points.T.astype(np.float64, order="C")
     x, y, visible = projection.project(lat, lon + np.repeat(shifts[copies, chosen], shown.lengths))
     joined = np.ones(len(x), dtype=bool)
     joined[shown.starts[1:] - 1] = False
@@ -106,8 +111,18 @@ def satellite_picture(viewport: Viewport, pixel_ratio: float) -> NDArray[np.uint
     return picture
 
 
+def forget_satellite_picture() -> None:
+    """Free its memory, for when another backdrop is shown."""
+    _satellite_texture.cache_clear()
+
+
 @lru_cache(maxsize=2)
 def _satellite_texture(reduction: int) -> NDArray[np.uint8]:
     with Image.open(_SATELLITE) as image:
         image.draft(None, (image.width // reduction, image.height // reduction))
-        return np.asarray(image)
+        # Converting it whole would take two more copies of it.
+        texels = np.empty((image.height, image.width, 3), dtype=np.uint8)
+        for top in range(0, image.height, _ROWS_AT_ONCE):
+            bottom = min(top + _ROWS_AT_ONCE, image.height)
+            texels[top:bottom] = image.crop((0, top, image.width, bottom))
+        return texels

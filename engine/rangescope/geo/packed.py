@@ -59,12 +59,13 @@ class Runs:
 
 
 @cache
-def load_runs(file: str, name: str) -> Runs:
+def load_runs(file: str, name: str, dtype: type[np.floating[Any]] = np.float64) -> Runs:
     with np.load(FOLDER / file) as arrays:
         folded = np.stack(arrays[f"{name}.steps"], axis=1).view("<i4")
         lengths = arrays[f"{name}.lengths"]
     steps = (folded >> 1) ^ -(folded & 1)
-    return Runs(np.cumsum(steps, axis=0, dtype=np.int32) / UNITS_PER_DEGREE, _starts(lengths))
+    units = np.cumsum(steps, axis=0, dtype=np.int32)
+    return Runs(np.divide(units, UNITS_PER_DEGREE, dtype=dtype), _starts(lengths))
 
 
 def _starts(lengths: Integers) -> Integers:

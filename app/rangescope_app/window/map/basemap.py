@@ -124,10 +124,12 @@ def render(spec: BasemapSpec) -> Basemap:
 
 
 def _preload(spec: BasemapSpec) -> None:
-    """Read what a closer view will need."""
+    """Read what a closer view will need, and drop what it will not."""
     gazetteer()
     if spec.backdrop == "relief":
         preload_elevation()
+    if spec.backdrop != "satellite":
+        basemap.forget_satellite_picture()
     basemap.preload_outlines()
     return_freed_memory()
 
