@@ -124,5 +124,5 @@ def _satellite_texture(reduction: int) -> NDArray[np.uint8]:
         texels = np.empty((image.height, image.width, 3), dtype=np.uint8)
         for top in range(0, image.height, _ROWS_AT_ONCE):
             bottom = min(top + _ROWS_AT_ONCE, image.height)
-            texels[top:bottom] = image.crop((0, top, image.width, bottom))
+            texels[top:bottom] = np.asarray(image.crop((0, top, image.width, bottom)))
         return texels
