@@ -10,6 +10,7 @@ from tests.support import records
 from tests.support.landscape import write_raster
 
 from rangescope import InputError
+from rangescope.geo.footprints import Footprints
 from rangescope.models.fitted.domain import Domain
 from rangescope.models.fitted.encoding import Encoding
 from rangescope.models.fitted.predictors import Predictors
@@ -19,6 +20,7 @@ from rangescope.surveys.reading import read_observations
 from rangescope.training.fitting.adamw import FusedAdamW
 from rangescope.training.fitting.folds import spatial_folds
 from rangescope.training.fitting.learning import EnsembleTraining, Examples
+from rangescope.training.fitting.neighbours import distances_to_nearest, positions_km
 from rangescope.training.fitting.rasters import open_rasters, read_layers
 from rangescope.training.fitting.seasons import Calendar
 from rangescope.training.fitting.sites import Design, design_of
@@ -166,3 +168,13 @@ def test_the_optimiser_takes_the_steps_of_pytorchs_own():
         return torch.cat([layer.weight.flatten(), layer.bias, unused])
 
     assert torch.equal(learned(FusedAdamW), learned(lambda *settings: torch.optim.AdamW(*settings, fused=True)))
+
+
+@settings(max_examples=25)
+@given(st.floats(0.01, 80), st.integers(1, 600), st.integers(1, 600))
+def test_the_nearest_town_is_that_of_a_plain_search(spread, places, towns):
+    lat, lon = np.random.default_rng(0).uniform(-spread, spread, (2, places + towns))
+    lon = (2 * lon + 360) % 360 - 180  # around the antimeridian
+    points, among = np.split(positions_km(lat, lon), [places])
+    plain = np.linalg.norm(points[:, None] - among, axis=2).min(axis=1)
+    assert_allclose(distances_to_nearest(Footprints.at(lat[:places], lon[:places]), among), plain, atol=1e-3)

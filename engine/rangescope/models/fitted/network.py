@@ -43,7 +43,7 @@ class Perceptrons(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
         self.weights = nn.ParameterList(
-            torch.randn(MEMBERS, rows, width) * (0.7 / math.sqrt(rows)) for rows in (inputs, width)
+            _random((MEMBERS, rows, width), 0.7 / math.sqrt(rows)) for rows in (inputs, width)
         )
         self.biases = nn.ParameterList(torch.zeros(MEMBERS, 1, width) for _ in self.weights)
 
@@ -87,8 +87,8 @@ class Ensemble(nn.Module):
         width = _WIDTHS[shape.method]
         groups = (*shape.groups, _PLACE_INPUTS)
         self.body = Mitrees(groups, width) if shape.method == "mitree" else Perceptrons(sum(groups), width)
-        frequencies = torch.logspace(0, math.log10(_FINEST_WAVES), _WAVES)
-        self.register_buffer("waves", torch.randn(MEMBERS, POSITION_INPUTS, _WAVES) * frequencies)
+        frequencies = torch.logspace(0, math.log10(_FINEST_WAVES), _WAVES, device="cpu")
+        self.register_buffer("waves", _random((MEMBERS, POSITION_INPUTS, _WAVES), frequencies))
         self.output = nn.Parameter(torch.zeros(MEMBERS, width, shape.species))
         self.intercepts = nn.Parameter(torch.zeros(MEMBERS, 1, shape.species))
         # How far the starter is followed: by all species, and by each beyond that.
@@ -115,3 +115,9 @@ class Ensemble(nn.Module):
     def log_odds(self, hidden: Tensor, starter_level: Tensor) -> Tensor:
         """[members, places, species]. `starter_level` broadcasts against that."""
         return torch.baddbmm(self.intercepts, hidden, self.output).addcmul(self.starter_weights, starter_level)
+
+
+def _random(shape: tuple[int, ...], spread: float | Tensor) -> Tensor:
+    """A network that is about to be loaded is built without values, and arithmetic on it would import the compiler."""
+    values = torch.empty(shape)
+    return values if values.is_meta else values.normal_() * spread

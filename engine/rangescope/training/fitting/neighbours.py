@@ -4,9 +4,12 @@ import numpy as np
 import torch
 
 from rangescope.arrays import Floats, Integers
+from rangescope.geo.footprints import Footprints
 from rangescope.geo.sphere import EARTH_RADIUS_KM, unit_vectors
+from rangescope.layers.ground import nearby_order
 
 _DISTANCES_AT_ONCE = 1 << 21
+_PATCH_PLACES = 128
 
 
 def positions_km(lat: Floats, lon: Floats) -> Floats:
@@ -26,3 +29,19 @@ def nearest(points: Floats, among: Floats, count: int) -> tuple[Floats, Integers
         distances[some] = found.values.numpy()
         indices[some] = found.indices.numpy()
     return distances, indices
+
+
+def distances_to_nearest(places: Footprints, among: Floats) -> Floats:
+    """[places], in kilometres, to positions [n, 3]. Each patch of places is compared only with those around it."""
+    points = positions_km(places.lat, places.lon)
+    order = nearby_order(places)
+    distances = np.empty(len(points))
+    for start in range(0, len(order), _PATCH_PLACES):
+        patch = order[start : start + _PATCH_PLACES]
+        centre = points[patch].mean(axis=0)
+        radius = np.linalg.norm(points[patch] - centre, axis=1).max()
+        from_centre = np.linalg.norm(among - centre, axis=1)
+        # Any other is further from each of the places than the centre's own nearest is.
+        candidates = among[from_centre <= from_centre.min() + 2 * radius]
+        distances[patch] = nearest(points[patch], candidates, 1)[0][:, 0]
+    return distances

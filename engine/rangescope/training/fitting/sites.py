@@ -11,6 +11,7 @@ import shapely
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.errors import InputError
 from rangescope.geo.areas import Area
+from rangescope.geo.footprints import Footprints
 from rangescope.geo.gazetteer import gazetteer
 from rangescope.models.fitted.network import MEMBERS
 from rangescope.models.fitted.predictors import LAND_COLUMN, Predictors, measure_shipped
@@ -18,7 +19,7 @@ from rangescope.models.fitted.region import Region
 from rangescope.species import Species
 from rangescope.surveys.observations import Observations
 from rangescope.training.fitting import extent
-from rangescope.training.fitting.neighbours import nearest, positions_km
+from rangescope.training.fitting.neighbours import distances_to_nearest, positions_km
 from rangescope.training.fitting.rasters import UserRaster, read_layers
 from rangescope.training.fitting.seasons import Calendar
 from rangescope.weeks import WEEKS
@@ -88,8 +89,8 @@ class Study:
         near = self.region.holds(lat, lon)
         if self.design is not Design.BACKGROUND or not near.any():
             return np.zeros(len(self.sites), dtype=np.float32)
-        km, _ = nearest(positions_km(self.sites.lat, self.sites.lon), positions_km(lat[near], lon[near]), 1)
-        logs = np.log1p(km[:, 0] / _NEAR_TOWN_KM)
+        km = distances_to_nearest(Footprints.at(self.sites.lat, self.sites.lon), positions_km(lat[near], lon[near]))
+        logs = np.log1p(km / _NEAR_TOWN_KM)
         return np.asarray(logs - logs.mean(), dtype=np.float32)
 
 
