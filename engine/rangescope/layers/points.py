@@ -204,8 +204,8 @@ def _highest_of_each_pair(
             pairs = _pairs_of(point, slice(first, first + len(part)))
             distinct, columns = np.unique(species[pairs], return_inverse=True)
             wanted = model.indices(distinct)
-            highest = part.prepared_for(wanted).values(wanted).amax(dim=0).cpu().numpy()
-            values[pairs] = highest[point[pairs] - first, columns]
+            weekly = part.prepared_for(wanted).values(wanted).cpu().numpy()
+            values[pairs] = weekly[:, point[pairs] - first, columns].max(axis=0)
             progress(pairs.stop / len(point))
             yield len(part), None
 

@@ -10,6 +10,7 @@ from rangescope.models.kernels.swapping import frozen
 from rangescope.models.mitree.resnet import ResNetTrunk
 
 pytestmark = pytest.mark.skipif(not onednn._BUILT_IN, reason="this PyTorch has no oneDNN for this processor")
+TWO_YEARS = [*range(1, 49)] * 2  # too many points for the plain layers, which take the few
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,7 @@ def test_this_pytorch_passes_both_probes():
 
 @pytest.mark.parametrize("fault", ["gone", "another GELU"])
 def test_a_changed_product_changes_no_value(plain_path, monkeypatch, fault):
-    expected = rangescope.load(plain_path, "cpu").predict(50, 12, range(1, 49))
+    expected = rangescope.load(plain_path, "cpu").predict(50, 12, TWO_YEARS)
     real = torch.ops.mkldnn._linear_pointwise
 
     def approximate(x, weight, bias, operation, scalars, variant):
@@ -42,7 +43,7 @@ def test_a_changed_product_changes_no_value(plain_path, monkeypatch, fault):
     onednn._products_work.cache_clear()
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", gone if fault == "gone" else approximate)
     assert not onednn.is_available(torch.device("cpu"))
-    assert_allclose(rangescope.load(plain_path, "cpu").predict(50, 12, range(1, 49)), expected, atol=1e-5)
+    assert_allclose(rangescope.load(plain_path, "cpu").predict(50, 12, TWO_YEARS), expected, atol=1e-5)
 
 
 def test_a_missing_convolution_changes_no_value(monkeypatch):

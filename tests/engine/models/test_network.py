@@ -44,6 +44,21 @@ def test_network_and_fast_paths_equal_the_specification(monkeypatch, scale, film
     assert_allclose(fast.read(own_weeks, torch.tensor([9, 2])), expected[:, [9, 2]], atol=1e-4)
 
 
+@pytest.mark.parametrize("count", [0, 1, 48, 49, 200])
+def test_runs_of_points_at_one_place_equal_the_specification(count):
+    """Some neighbours share only their latitude, or only their longitude. Few points take other kernels than many."""
+    config = GeomodelConfig.from_scale(0.3, 100, 5, habitat_head=True)
+    weights = random_weights(config)
+    session = onnxruntime.InferenceSession(geomodel_graph(config, weights).SerializeToString())
+    numbers = torch.arange(len(POINTS))
+    points = torch.stack([POINTS[numbers // 3, 0], POINTS[numbers // 5, 1], POINTS[:, 2]], dim=1)
+    (expected,) = session.run(None, {"input": points.numpy()})
+    fast = GeomodelEvaluator(config, {name: torch.tensor(one) for name, one in weights.items()}, torch.device("cpu"))
+    latents = fast.encode_points(*points[:count].T)
+    assert_allclose(fast.read(latents), expected[:count], atol=1e-4)
+    assert_allclose(fast.read(latents, torch.arange(20, 90)), expected[:count, 20:90], atol=1e-4)
+
+
 @pytest.mark.parametrize("rank", [0, 4])
 def test_the_gate_starts_at_095_and_species_loss_never_reaches_the_environment_head(rank):
     network = Geomodel(GeomodelConfig.from_scale(0.25, 9, 4, habitat_head=True, gate_rank=rank))

@@ -8,6 +8,7 @@ from typing import Any, Self
 import msgspec
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from rangescope.models.card import Capabilities
 from rangescope.models.devices import block_values, to_device
@@ -56,7 +57,7 @@ class GeomodelEvaluator(Evaluator):
             yield self._latents(cells, season)
 
     def encode_points(self, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
-        return self._latents(self.network.encoder.place(lat, lon), self._season(week.long()))
+        return self._latents(self._places(lat, lon), self._season(week.long()))
 
     def log_odds(self, latents: Tensor, species: Tensor | None = None) -> Tensor:
         return self.heads(latents, species).logits
@@ -85,8 +86,19 @@ class GeomodelEvaluator(Evaluator):
     def _ceilings(self) -> Ceilings:
         return Ceilings(self.network, self.device)
 
+    def _places(self, lat: Tensor, lon: Tensor) -> Tensor:
+        """A run of points at one place, such as a site in each of its weeks, shares the first block."""
+        if not lat.is_cuda:  # a GPU would have to wait to hear how many runs there are
+            starts_run = torch.ones_like(lat, dtype=torch.bool)
+            starts_run[1:] = (lat[1:] != lat[:-1]) | (lon[1:] != lon[:-1])
+            if not starts_run.all():
+                places = self.network.encoder.place(lat[starts_run], lon[starts_run])
+                return embedding(starts_run.cumsum(0) - 1, places)
+        return self.network.encoder.place(lat, lon)
+
     def _season(self, weeks: Tensor) -> list[tuple[Tensor, Tensor]]:
-        return [(scale[weeks - 1], shift[weeks - 1]) for scale, shift in self._year]
+        rows = weeks - 1
+        return [(embedding(rows, scale), embedding(rows, shift)) for scale, shift in self._year]
 
     def _latents(self, place: Tensor, season: list[tuple[Tensor, Tensor]]) -> Tensor:
         latents = self.network.latents(self.network.encoder(place, season))

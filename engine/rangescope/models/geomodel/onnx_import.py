@@ -86,7 +86,7 @@ def _matching(network: GeomodelEvaluator, model: onnx.ModelProto) -> GeomodelEva
 
     def agrees(ours: GeomodelEvaluator) -> bool:
         actual = ours.read(ours.encode_points(*points.to(ours.device))).cpu()
-        return actual.shape == expected.shape and torch.allclose(actual, expected, rtol=0, atol=_TOLERANCE)
+        return actual.shape == expected.shape and bool(actual.sub_(expected).abs_().max() <= _TOLERANCE)
 
     if agrees(network):
         return network
