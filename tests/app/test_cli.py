@@ -137,6 +137,8 @@ def test_a_screenshot_shows_the_finished_view(tmp_path):
         (f"{PROGRAM}; dict(typer.main.get_command(app).commands)", {"torch", "PySide6"}),
         (f"{PROGRAM}; app(['--help'], standalone_mode=False)", {"numpy"}),
         ("import rangescope_app.window.main_window", {"torch"}),
+        (f"{PROGRAM}; import rangescope_app.cli.window", {"numpy", "PySide6"}),
+        ("import rangescope_app.worker.handlers", {"shapely"}),
     ],
 )
 def test_heavy_imports_wait(code, absent):

@@ -40,9 +40,9 @@ app = new_program(group_of(_COMMANDS))
 def _root(context: typer.Context) -> None:
     """Explore species distribution models. With no command, open the window."""
     if context.invoked_subcommand is None:
-        from rangescope_app.cli.view import view
+        from rangescope_app.cli.window import open_window
 
-        view()
+        open_window()
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from rangescope.jobs.base import Device, ModelChoice
 from rangescope.jobs.maps import FigureJob
 from rangescope.weeks import SEASONS, is_year, season_named, to_week
 from rangescope_app.cli.declared import like
+from rangescope_app.cli.window import open_window
 
 
 def view(
@@ -54,11 +55,4 @@ def view(
         changes["week"] = SEASONS[season][0]
     elif week is not None:
         changes["week"] = to_week(week)
-
-    from rangescope_app.worker.process import WorkerProcess
-
-    # Started before Qt is imported, so that torch loads on another core meanwhile.
-    with WorkerProcess(device) as worker:
-        from rangescope_app.window.launch import run
-
-        run(worker, saved_view, changes, screenshot, overwrite)
+    open_window(device, saved_view, changes, screenshot, overwrite)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-import qtawesome
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from rangescope_app.window.icons import icon
 from rangescope_app.window.theme import Theme
 from rangescope_app.window.widgets import tip
 
@@ -73,7 +73,7 @@ class Actions(QObject):
         for command, action in self._permanent:
             if command.icon:
                 checked_icon = command.checked_icon or command.icon
-                action.setIcon(qtawesome.icon(command.icon, on=checked_icon, color=theme.text, color_on=theme.accent))
+                action.setIcon(icon(command.icon, on=checked_icon, color=theme.text, color_on=theme.accent))
 
     def _refill(self, menu: QMenu, entries: Callable[[], Iterable[Entry]]) -> None:
         for submenu in menu.findChildren(QMenu):

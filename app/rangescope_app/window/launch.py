@@ -1,6 +1,5 @@
 """Starting the window, or drawing it to a file."""
 
-import gc
 import os
 import signal
 import sys
@@ -15,12 +14,14 @@ from rangescope.files import atomic_write
 from rangescope.layers.catalogue import KINDS, RANGE
 from rangescope.models.registry.catalogue import STARTER, is_name
 from rangescope_app.window.requirements import check_qt
-from rangescope_app.worker.memory import share_one_heap
+from rangescope_app.worker.memory import making_lasting_objects, share_one_heap
 from rangescope_app.worker.messages import unexpected_fault
 from rangescope_app.worker.process import WorkerProcess
 from rangescope_resources import FOLDER
 
 if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
     from rangescope_app.window.main_window import MainWindow
     from rangescope_app.window.state import ViewState
 
@@ -31,6 +32,29 @@ def run(
     worker: WorkerProcess, saved_view: Path | None, changes: dict[str, Any], screenshot: Path | None, overwrite: bool
 ) -> None:
     """`changes` are fields of the view that the command line gave. One that proves bad ends the run with its error."""
+    with making_lasting_objects():
+        app, window = _start(worker, saved_view, changes, screenshot)
+    sys.excepthook = lambda _, error, __: window.banner.tell(
+        unexpected_fault(error), "".join(traceback.format_exception(error))
+    )
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: window.close())
+    window.show()
+    try:
+        _wait(window, lambda: not (window.session.main.opening.busy or window.session.main.finding.busy))
+        _check_start(window, changes)
+        _wait(window, lambda: bool(screenshot) and window.finished_drawing)
+        if screenshot:
+            _save_picture(window, screenshot, overwrite)
+    finally:
+        sys.excepthook = sys.__excepthook__
+        window.close()
+        app.processEvents()
+
+
+def _start(
+    worker: WorkerProcess, saved_view: Path | None, changes: dict[str, Any], screenshot: Path | None
+) -> tuple["QApplication", "MainWindow"]:
     if screenshot:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")  # it complains of having no window manager
@@ -61,23 +85,7 @@ def run(
     window.opener.pass_on(remarks)
     if settings_path and not remarks.notes:
         window.mention_the_official_model()
-    sys.excepthook = lambda _, error, __: window.banner.tell(
-        unexpected_fault(error), "".join(traceback.format_exception(error))
-    )
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: window.close())
-    window.show()
-    gc.freeze()  # a search for garbage among the libraries' objects would drop several frames
-    try:
-        _wait(window, lambda: not (window.session.main.opening.busy or window.session.main.finding.busy))
-        _check_start(window, changes)
-        _wait(window, lambda: bool(screenshot) and window.finished_drawing)
-        if screenshot:
-            _save_picture(window, screenshot, overwrite)
-    finally:
-        sys.excepthook = sys.__excepthook__
-        window.close()
-        app.processEvents()
+    return app, window
 
 
 def _wait(window: "MainWindow", done: Callable[[], bool]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from rangescope.errors import RangescopeError
-from rangescope.geo import vector_files
+from rangescope.geo import vector_copies
 from rangescope.layers.catalogue import RANGE, layer_kinds
 from rangescope.models.registry import archives, catalogue
 from rangescope.overlays.overlay import RASTER_SUFFIXES, Overlay
@@ -24,7 +24,7 @@ from rangescope_app.worker import messages as m
 
 FILE_KINDS = {
     "Models": (*catalogue.SUFFIXES, archives.SUFFIX),
-    "Areas": vector_files.SUFFIXES,
+    "Areas": vector_copies.SUFFIXES,
     "Rasters": RASTER_SUFFIXES,
     "Observations": (
         ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gpx", ".shp", ".zip", ".gz",
@@ -187,7 +187,7 @@ def kind_of(source: str) -> str | None:
     """A key of `FILE_KINDS`, for a file or a model's name. A file that could be either is taken for an area."""
     if catalogue.is_name(source) or _is_model_file(Path(source)):
         return "Models"
-    if vector_files.is_area_file(Path(source)):
+    if vector_copies.is_area_file(Path(source)):
         return "Areas"
     suffix = Path(source).suffix.lower()
     return next((kind for kind in ("Rasters", "Observations", "Views") if suffix in FILE_KINDS[kind]), None)

@@ -1,7 +1,10 @@
-"""Handing freed memory back to the system, in the worker and the window alike."""
+"""Keeping memory tidy at little cost, in the worker and the window alike."""
 
 import ctypes
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -23,3 +26,14 @@ def return_freed_memory() -> None:
 @cache
 def _glibc() -> Any:
     return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+@contextmanager
+def making_lasting_objects() -> Iterator[None]:
+    """For starting up. A search for garbage among the libraries' objects would take a tenth of a second each time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,6 +1,5 @@
 """The worker's main loop, which joins the scheduler to the window's pipes."""
 
-import gc
 import os
 import pickle
 import signal
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from rangescope_app.worker.memory import return_freed_memory, share_one_heap
+from rangescope_app.worker.memory import making_lasting_objects, return_freed_memory, share_one_heap
 from rangescope_app.worker.messages import Envelope, Request
 from rangescope_app.worker.scheduler import Reply, Scheduler
 
@@ -36,11 +35,9 @@ def serve(inbox: Any, outbox: Any, device: str) -> None:
     threading.Thread(target=_keep_returning_memory, daemon=True).start()
 
     # This imports torch, which takes a second. The window may send or quit meanwhile, so listening comes first.
-    gc.disable()
-    from rangescope_app.worker.handlers import Handlers
+    with making_lasting_objects():
+        from rangescope_app.worker.handlers import Handlers
 
-    gc.freeze()  # a search for garbage among torch's objects would hold up a click by a tenth of a second
-    gc.enable()
     handlers = Handlers(device)
     while True:
         scheduler.step()

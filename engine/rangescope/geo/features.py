@@ -5,13 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rangescope.errors import InputError
-from rangescope.geo.vector_files import SUFFIXES, PolygonLayer
+from rangescope.geo.vector_copies import SUFFIXES
 from rangescope.text import fold
+
+if TYPE_CHECKING:
+    from rangescope.geo.vector_files import PolygonLayer
 
 _REFERENCE = re.compile(rf"(?is)(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))#(.+)")
 _LABELS_SHOWN = 8
@@ -23,7 +26,7 @@ class Feature(NamedTuple):
     polygons: Any  # an array of shapely polygons, in degrees
 
 
-def features_in(layers: list[PolygonLayer], path: Path, name_column: str | None = None) -> list[Feature]:
+def features_in(layers: list["PolygonLayer"], path: Path, name_column: str | None = None) -> list[Feature]:
     """In the file's order. They are named by a field, which is by default the likeliest."""
     named = [feature for layer in layers for feature in _named_features(layer, name_column, path)]
     uses = Counter(name for name, _ in named)
@@ -57,7 +60,7 @@ def labelled(features: list[Feature], label: str, path: Path) -> list[Feature]:
     return found
 
 
-def _named_features(layer: PolygonLayer, name_column: str | None, path: Path) -> Iterator[tuple[str, Any]]:
+def _named_features(layer: "PolygonLayer", name_column: str | None, path: Path) -> Iterator[tuple[str, Any]]:
     if not len(layer.polygons):
         return
     names = _names(layer, name_column, path)
@@ -67,7 +70,7 @@ def _named_features(layer: PolygonLayer, name_column: str | None, path: Path) ->
         yield f"Feature {feature + 1}" if name in (None, "") else str(name), polygons
 
 
-def _names(layer: PolygonLayer, column: str | None, path: Path) -> Any:
+def _names(layer: "PolygonLayer", column: str | None, path: Path) -> Any:
     """The values of a field, which is by default the likeliest to hold names. None if there is no such field."""
     fields = {name.casefold(): values for name, values in layer.fields.items()}
     if column:

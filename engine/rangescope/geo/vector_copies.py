@@ -58,7 +58,13 @@ def checked_copies(path: Path) -> Iterator[list[Source]]:
         yield sources
 
 
-def holds_shapefile(path: Path) -> bool:
+def is_area_file(path: Path) -> bool:
+    """Whether a file is of a kind that holds areas. A zip may hold tables instead."""
+    suffix = path.suffix.lower()
+    return _holds_shapefile(path) if suffix == ".zip" else suffix in SUFFIXES
+
+
+def _holds_shapefile(path: Path) -> bool:
     """Whether a zip is an area, and not an archive of tables."""
     try:
         with zipfile.ZipFile(path) as archive:

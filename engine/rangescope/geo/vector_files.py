@@ -12,9 +12,9 @@ from rangescope.arrays import Integers
 from rangescope.errors import InputError
 from rangescope.geo.polygons import polygon_parts
 from rangescope.geo.sphere import DEGREES
-from rangescope.geo.vector_copies import SUFFIXES, Source, checked_copies, holds_shapefile
+from rangescope.geo.vector_copies import SUFFIXES, Source, checked_copies
 
-__all__ = ["MAX_VERTICES", "SUFFIXES", "PolygonLayer", "ShapeLayer", "is_area_file", "read_polygons", "read_shapes"]
+__all__ = ["MAX_VERTICES", "SUFFIXES", "PolygonLayer", "ShapeLayer", "read_polygons", "read_shapes"]
 
 MAX_VERTICES = 5_000_000
 _GPX_LINES = ("tracks", "routes")
@@ -41,12 +41,6 @@ class _StoredLayer(NamedTuple):
     shapes: Any  # one for each feature, in the file's own coordinates
     crs: str | None
     fields: dict[str, Any]
-
-
-def is_area_file(path: Path) -> bool:
-    """Whether a file is of a kind that holds areas. A zip may hold tables instead."""
-    suffix = path.suffix.lower()
-    return holds_shapefile(path) if suffix == ".zip" else suffix in SUFFIXES
 
 
 def read_polygons(path: Path) -> list[PolygonLayer]:

@@ -10,7 +10,7 @@ import pytest
 import shapely
 
 from rangescope import Area, InputError
-from rangescope.geo.vector_files import SUFFIXES, is_area_file
+from rangescope.geo.vector_copies import SUFFIXES, is_area_file
 
 BOX = 10, 50, 11, 51
 CORNERS = [(10, 50), (11, 50), (11, 51), (10, 51)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ def round_up(value: float) -> float:
 class _Chart(QWidget):
     """The plot is kept as a picture, so that moving a marker over it is cheap."""
 
+    _MARGINS = 0, 8, 0, 0
+
     def __init__(self, name: str, height: int) -> None:
         super().__init__()
         self.setFixedHeight(height)
@@ -42,14 +45,6 @@ class _Chart(QWidget):
         self.curves: Sequence[Curve] = ()
         self._theme = THEMES["light"]
         self._picture = QPixmap()
-        self._plot = pyqtgraph.PlotWidget(self, enableMenu=False)
-        self._plot.hide()
-        self._plot.hideButtons()
-        self._plot.setAntialiasing(True)
-        self._plot.plotItem.setContentsMargins(0, 8, 0, 0)
-        for side in ("left", "bottom"):
-            self._plot.getAxis(side).setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
-        self._plot.getAxis("left").setWidth(40)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._picture = QPixmap()
@@ -64,6 +59,23 @@ class _Chart(QWidget):
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
             self._draw_marker(painter, self._plot_area)
+
+    @cached_property
+    def _plot(self) -> pyqtgraph.PlotWidget:
+        """Made for its first curve, since the window opens without any."""
+        plot = pyqtgraph.PlotWidget(self, enableMenu=False)
+        plot.hide()
+        plot.hideButtons()
+        plot.setAntialiasing(True)
+        plot.plotItem.setContentsMargins(*self._MARGINS)
+        for side in ("left", "bottom"):
+            plot.getAxis(side).setStyle(tickFont=font(11), tickLength=0, hideOverlappingLabels=False)
+        plot.getAxis("left").setWidth(40)
+        return plot
+
+    def clear(self) -> None:
+        self.curves = ()
+        self.update()
 
     @property
     def _plot_area(self) -> QRectF:
@@ -108,11 +120,11 @@ class YearChart(_Chart):
         super().__init__(name, height)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._week: int | None = None
-        self._plot.setXRange(0.5, WEEKS + 0.5, padding=0)
 
     def plot(self, curves: Sequence[Curve], theme: Theme, top: float = 1.0, threshold: float | None = None) -> None:
         months = [(4 * month + 2.5, name) for month, name in enumerate(MONTHS)]
         self._start_plot(curves, theme, top, months, [(value, short_number(value)) for value in (0, top / 2, top)])
+        self._plot.setXRange(0.5, WEEKS + 0.5, padding=0)
         self._plot.hideAxis("right")
         if threshold is not None:
             self._plot.addLine(y=threshold, pen=pyqtgraph.mkPen(theme.muted, style=Qt.PenStyle.DotLine))
@@ -154,11 +166,12 @@ class YearChart(_Chart):
 class ElevationChart(_Chart):
     """A species' response to elevation, with its usual heights shaded and one place marked."""
 
+    _MARGINS = 0, 18, 6, 0
+
     def __init__(self, name: str, height: int) -> None:
         super().__init__(name, height)
         self.marked_metres = 0.0
         self._marker = QPointF()  # in shares of the plot, from its bottom left
-        self._plot.plotItem.setContentsMargins(0, 18, 6, 0)
 
     def plot(self, metres: Floats, factors: Floats, usual: tuple[float, float], here: float, theme: Theme) -> None:
         """`factors` multiply the odds of the species, one for each of `metres`."""

@@ -70,7 +70,7 @@ class SpeciesSummary(QWidget):
         if not self._plotted.changed(species, session.threshold, area, theme, by_identity=(answer, occupancy)):
             return
         if answer is None or species is None or (area and occupancy is None):
-            self.chart.plot([], theme)
+            self.chart.clear()
             return
         values = Curve(answer.values[:, species], theme.accent, filled=True)
         top = round_up(max(float(values.values.max()), session.threshold, _LOWEST_SUGGESTED_THRESHOLD))

@@ -1,7 +1,6 @@
 """One of the user's layers in their list: its symbol and name, its opacity, and what can be done with it."""
 
 import numpy as np
-import qtawesome
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QLinearGradient, QPainter, QPixmap
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QToolButton, QWidget
@@ -9,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QToolButton, QWid
 from rangescope.overlays.drawings import Contents, Sightings
 from rangescope.overlays.overlay import Overlay
 from rangescope.text import counted
+from rangescope_app.window.icons import icon
 from rangescope_app.window.map.overlay_painter import RECORD_SIZE, draw_diamonds
 from rangescope_app.window.painting import pen
 from rangescope_app.window.theme import Theme, colour, font
@@ -47,7 +47,7 @@ class IconButton(QToolButton):
         _name(self, name, Qt.Key.Key_Space)
 
     def colour_icon(self, theme: Theme) -> None:
-        self.setIcon(qtawesome.icon(self.icon_name, color=theme.muted, color_active=theme.text))
+        self.setIcon(icon(self.icon_name, color=theme.muted, color_active=theme.text))
 
 
 class OverlayRow(QWidget):
