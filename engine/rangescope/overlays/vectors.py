@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from rangescope.arrays import Floats
+from rangescope.arrays import Flags, Floats
 from rangescope.errors import InputError
 from rangescope.geo.features import Feature, features_in
 from rangescope.geo.packed import Runs
@@ -46,10 +46,7 @@ class Vectors:
         """Those in view, less the points of a line that fall in the same pixel as the point before."""
         lines = _in_view(self._lines, viewport)
         pixel_degrees = math.degrees(1 / (viewport.scale * pixel_ratio))
-        thinned = _thinned(lines, pixel_degrees / 2)
-        while len(thinned.points) > max(_MAX_DRAWN_POINTS * pixel_ratio, 3 * len(thinned)):
-            thinned = _thinned(lines, pixel_degrees)
-            pixel_degrees *= 2
+        thinned = _thinned(lines, pixel_degrees / 2, max(_MAX_DRAWN_POINTS * pixel_ratio, 3 * len(lines)))
         *_, visible = viewport.pixels_of(self._lat, self._lon)
         return Shapes(thinned, self._lat[visible], self._lon[visible])
 
@@ -112,11 +109,23 @@ def _in_view(lines: Runs, viewport: Viewport) -> Runs:
     return lines.take(np.flatnonzero(is_across & (norths >= south) & (souths <= north)))
 
 
-def _thinned(lines: Runs, degrees: float) -> Runs:
-    if not len(lines):
-        return lines
+def _kept_points(lines: Runs, degrees: float) -> Flags:
+    """Each line's ends, and the points at which it enters another square of this size."""
     squares: Floats = np.floor(lines.points / degrees)
-    kept = np.append(True, (squares[1:] != squares[:-1]).any(axis=1))
+    moved = squares[1:] != squares[:-1]
+    kept = np.append(True, moved[:, 0] | moved[:, 1])
     kept[lines.starts[:-1]] = True
     kept[lines.starts[1:] - 1] = True
-    return Runs(lines.points[kept], np.append(0, np.cumsum(kept))[lines.starts])
+    return kept
+
+
+def _thinned(lines: Runs, degrees: float, most_points: float) -> Runs:
+    """To squares of this size, or of as many times twice that as leaves few enough points."""
+    if not len(lines):
+        return lines
+    kept = _kept_points(lines, degrees)
+    while np.count_nonzero(kept) > most_points:
+        degrees *= 2
+        kept = _kept_points(lines, degrees)
+    positions = np.flatnonzero(kept)
+    return Runs(lines.points.take(positions, axis=0), np.searchsorted(positions, lines.starts))
