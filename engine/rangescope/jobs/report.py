@@ -1,5 +1,6 @@
 """The job that writes a site report."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from rangescope.jobs.base import ExportJob, threshold_option
 from rangescope.jobs.locations import Location
 from rangescope.jobs.maps import area_option, found_area
 from rangescope.jobs.names import chosen_species
+from rangescope.layers.answers import Answer
 from rangescope.layers.catalogue import threshold_for
 from rangescope.layers.steps import finish
 from rangescope.options import REQUIRED, option
@@ -23,6 +25,9 @@ from rangescope.options import REQUIRED, option
 if TYPE_CHECKING:
     from rangescope.geo.areas import Area
     from rangescope.models.model import Model
+
+# The latest dry run's answer. The dialog makes one after every edit, and a large area takes seconds.
+_FROM_DRY_RUN: dict[Hashable, Answer] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +79,7 @@ class ReportJob(ExportJob):
         findings = Findings(
             site=site,
             info=info,
-            answer=location.answer(model, self.measure),
+            answer=self._answer(model, location),
             chosen=chosen,
             threshold=threshold_for(info, self.threshold),
             sort=self.sort,
@@ -84,3 +89,11 @@ class ReportJob(ExportJob):
         export = ReportExport(findings, self.path, self.style, self.own.listed(), self.overwrite)
         export.notes += [*location.notes(), *chosen.notes]
         return export
+
+    def _answer(self, model: "Model", location: Location) -> Answer:
+        question = model.serial, model.limits, model.habitat, location, self.measure
+        answer = _FROM_DRY_RUN.get(question) or location.answer(model, self.measure)
+        _FROM_DRY_RUN.clear()
+        if self.dry_run:
+            _FROM_DRY_RUN[question] = answer
+        return answer

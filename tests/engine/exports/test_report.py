@@ -11,6 +11,7 @@ from tests.support.own_files import write_records
 
 from rangescope import Area, InputError, NotCoveredError
 from rangescope.exports.report.lettering import Type
+from rangescope.jobs.locations import Location
 
 TARIFA = "POLYGON ((-5.72 36.07, -5.62 36.04, -5.54 36.08, -5.58 36.16, -5.72 36.07))"
 CAPE_TOWN = -33.9, 18.6
@@ -158,3 +159,16 @@ def test_wrapping_keeps_every_letter_within_the_width(text, width):
     lines = look.wrapped(text, width)
     assert "".join(lines).replace(" ", "") == "".join(text.split())
     assert all(look.width_of(line) <= width for line in lines)
+
+
+def test_a_dry_runs_answer_serves_only_the_same_question(starter, tmp_path, monkeypatch):
+    def written(**options):
+        starter.export_report(tmp_path / "a.csv", area=TARIFA, only="ranking", overwrite=True, **options)
+        return (tmp_path / "a.csv").read_bytes()
+
+    highest, mean = written(), written(measure="mean")
+    written(dry_run=True)
+    assert written(measure="mean") == mean != highest
+    written(dry_run=True)
+    monkeypatch.setattr(Location, "answer", lambda *_: pytest.fail("it was worked out again"))
+    assert written() == highest
