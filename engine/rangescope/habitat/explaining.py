@@ -49,8 +49,8 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     weeks = torch.tensor(ALL_WEEKS).unsqueeze(1)
     total = term.log_odds(site, habits, strengths, weeks).expand(WEEKS, 1, 1).flatten().numpy()
     applied = np.full(WEEKS, term.ashore(site, habits).item(), np.float32)
-    above_the_trees = treeline.share_above(site)
-    tie = applied * (1 - (term.freedom(habits, weeks) * (1 - above_the_trees)).flatten().numpy())
+    summits = treeline.Summits.of(site)
+    tie = applied * (1 - (term.freedom(habits, weeks) * (1 - summits.share)).flatten().numpy())
     parts = term.parts(site, habits, strengths)
     response = _response(site, habits, strengths.elevation * tie, values[catalogue.ELEVATION_LAYER])
     response = replace(response, log_odds=response.log_odds + (parts.elevation_around.item() * tie)[:, None])
@@ -65,17 +65,17 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
         Factor("Land cover", _cover_text(cover, row[0], habits), (parts.cover + parts.cover_around).item() * applied),
         Factor("Finer detail", finer, parts.finer.item() * applied),
     ]
-    factors += _factors_above_the_trees(above_the_trees * float(applied[0]), site, habits, weeks)
+    factors += _factors_above_the_trees(summits, habits, weeks, applied)
     # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
     factors.append(Factor("Balance", "sets the other factors against the rest of its range", rest))
     return LocalExplanation(measured, cover, tuple(factors), response, total)
 
 
-def _factors_above_the_trees(share: Tensor, site: Sites, habits: Habits, weeks: Tensor) -> list[Factor]:
+def _factors_above_the_trees(summits: treeline.Summits, habits: Habits, weeks: Tensor, applied: Floats) -> list[Factor]:
     """Those that matter to this bird at this site."""
-    treeless = treeline.treeless_log_odds(share, site.here, habits).flatten().repeat(WEEKS).numpy()
-    snow = treeline.snow_log_odds(share, site.lat, habits, weeks).flatten().numpy()
+    treeless = applied * (summits.treeless() * treeline.log_odds_without_trees(habits)).item()
+    snow = applied * (summits.snow(weeks) * treeline.log_odds_in_snow(habits)).flatten().numpy()
     factors = (
         Factor("Treeline", "open ground above the trees, which lacks its main habitats", treeless),
         Factor("Winter", "above the trees, which migrants leave when the snow comes", snow),

@@ -127,29 +127,20 @@ def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor) 
     """[weeks or 1, sites, birds]. `weeks` broadcasts against [1, sites]."""
     elevation, cover = _labelled_parts(sites, Birds.of(habits), strengths)
     by_height = elevation.total()
-    total = _finer_part(sites, habits, strengths).add_(habits.level).add_(cover.total()).add_(by_height).unsqueeze(0)
+    total = _finer_part(sites, habits, strengths).add_(habits.level).add_(cover.total()).add_(by_height)
+    summits = treeline.Summits.of(sites)
+    if summits.share.any():
+        total.addr_(summits.treeless(), treeline.log_odds_without_trees(habits))
+        by_height.mul_(1 - summits.share.unsqueeze(1))  # up there a migrant keeps its tie
+    total = total.unsqueeze(0)
     if habits.migration.any():
         total = torch.addcmul(total, freedom(habits, weeks), by_height, value=-1)
-    _add_above_the_trees(total, sites, habits, weeks, by_height)
+        if (snow := summits.snow(weeks)).any():
+            total.addcmul_(snow.unsqueeze(2), treeline.log_odds_in_snow(habits))
     total.clamp_(max=HIGHEST_LOG_ODDS)
     if (sites.here[:, LAND] >= _ALL_LAND).all():
         return total
     return total.lerp_(at_sea(habits), 1 - ashore(sites, habits))
-
-
-def _add_above_the_trees(total: Tensor, sites: Sites, habits: Habits, weeks: Tensor, by_height: Tensor) -> None:
-    """In place, at the few sites that reach so high. There a migrant also keeps its tie to its breeding heights."""
-    share = treeline.share_above(sites)
-    high = share.nonzero().squeeze(1)
-    if not len(high):
-        return
-    share = share[high]
-    change = treeline.treeless_log_odds(share, sites.here[high], habits).unsqueeze(0)
-    if habits.migration.any():
-        weeks = weeks if weeks.shape[-1] == 1 else weeks[..., high]
-        change = change + treeline.snow_log_odds(share, sites.lat[high], habits, weeks)
-        change.addcmul_(freedom(habits, weeks), by_height[high] * share.unsqueeze(1))
-    total.index_add_(1, high, change)
 
 
 def _labelled_parts(sites: Sites, birds: Birds, strengths: Strengths) -> tuple[_ByClass, _ByClass]:

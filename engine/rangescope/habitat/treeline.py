@@ -3,9 +3,12 @@
 A regional value comes from the valleys, where people are, and says little of the summits between them.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION
 from rangescope.habitat.habits import HABITATS, USE_WEIGHTS, Habits
@@ -18,8 +21,10 @@ _WIDTH_M = 600  # over which the ground goes from open to closed
 _DEGREES = np.arange(91)
 _LINE_M = np.interp(_DEGREES, list(_TREELINE_M), list(_TREELINE_M.values()))
 _IS_ABOVE = torch.from_numpy((BANDS_M - _LINE_M[:, None]) / _WIDTH_M + 0.5).float().clamp(0, 1)  # [degrees, bands]
+_STEPS = _IS_ABOVE.diff(dim=0)
 _NORTHERN_MIDWINTER = 3
 _HALF_WINTER_WEEKS = 10
+_THAW_WEEKS = 7
 _FULL_MIGRANT_IN_SNOW = -2.0
 _IS_WOODED = torch.tensor([float("forest" in cover or "trees" in cover) for cover in COVERS])
 _ABOVE_THE_TREES = {"grassland": 1, "bare ground": 1, "fresh water": 1, "the coast": 1, "scrub": 0.6}
@@ -27,29 +32,38 @@ _IS_ABOVE_THE_TREES = torch.tensor([_ABOVE_THE_TREES.get(habitat, 0.0) for habit
 _WITHOUT_ITS_HABITATS = -1.5
 
 
-def share_above(sites: Sites) -> Tensor:
-    """[sites]: how much of each lies above the trees. Its best place is there only if all of it is."""
-    degrees = sites.lat.abs().clamp(max=len(_DEGREES) - 1.001)
-    nearer = degrees.long()
-    is_above = torch.lerp(_IS_ABOVE[nearer], _IS_ABOVE[nearer + 1], (degrees - nearer).unsqueeze(1))
-    share = (sites.here[:, ELEVATION] * is_above).sum(dim=1).clamp_(max=1)
-    return share**8 if sites.best else share
+class Summits(NamedTuple):
+    """The parts of some sites that lie above the trees."""
+
+    sites: Sites
+    share: Tensor  # [sites]
+
+    @staticmethod
+    def of(sites: Sites) -> "Summits":
+        degrees = sites.lat.abs().clamp(max=len(_DEGREES) - 1.001)
+        nearer = degrees.long()
+        is_above = torch.addcmul(embedding(nearer, _IS_ABOVE), embedding(nearer, _STEPS), degrees.frac().unsqueeze(1))
+        share = is_above.mul_(sites.here[:, ELEVATION]).sum(dim=1).clamp_(0, 1)
+        # A site's best place is up there only if nearly all of it is.
+        return Summits(sites, share**8 if sites.best else share)
+
+    def treeless(self) -> Tensor:
+        """[sites]. Inland, forest climbs higher than its latitude suggests, so the measured cover must agree."""
+        return self.share * (1 - self.sites.here[:, COVER] @ _IS_WOODED)
+
+    def snow(self, weeks: Tensor) -> Tensor:
+        """[weeks, sites]: the share that winter has closed. `weeks` broadcasts against [1, sites]."""
+        apart = (weeks - _NORTHERN_MIDWINTER - (self.sites.lat < 0) * (WEEKS // 2)).abs()
+        from_midwinter = torch.minimum(apart, WEEKS - apart)
+        return self.share * ((_HALF_WINTER_WEEKS - from_midwinter) / _THAW_WEEKS + 0.5).clamp_(0, 1)
 
 
-def treeless_log_odds(share: Tensor, here: Tensor, habits: Habits) -> Tensor:
-    """[sites, birds], for sites with that `share` above the trees and these features.
-
-    Inland, forest climbs higher than its latitude suggests, so the measured cover must agree.
-    """
-    treeless = share * (1 - here[:, COVER] @ _IS_WOODED)
-    at_home = (USE_WEIGHTS[habits.use.long()] * _IS_ABOVE_THE_TREES).amax(dim=1).maximum(habits.at_sea)
-    return torch.outer(treeless, _WITHOUT_ITS_HABITATS * (1 - at_home))
+def log_odds_without_trees(habits: Habits) -> Tensor:
+    """[birds]"""
+    at_home = (USE_WEIGHTS.take(habits.use.long()) * _IS_ABOVE_THE_TREES).amax(dim=1).maximum(habits.at_sea)
+    return _WITHOUT_ITS_HABITATS * (1 - at_home)
 
 
-def snow_log_odds(share: Tensor, lat: Tensor, habits: Habits, weeks: Tensor) -> Tensor:
-    """[weeks, sites, birds], for sites with that `share` above the trees. `weeks` broadcasts against [1, sites]."""
-    midwinter = _NORTHERN_MIDWINTER + (lat < 0) * (WEEKS // 2)
-    apart = (weeks - midwinter).abs()
-    is_winter = ((_HALF_WINTER_WEEKS - torch.minimum(apart, WEEKS - apart)) / 1.5).sigmoid()
-    # Many partial migrants, such as accentors, stay on the mountain, so they lose far less.
-    return (share * is_winter).unsqueeze(2) * (_FULL_MIGRANT_IN_SNOW * habits.migration.square())
+def log_odds_in_snow(habits: Habits) -> Tensor:
+    """[birds]. Many partial migrants, such as accentors, stay on the mountain, so they lose far less."""
+    return _FULL_MIGRANT_IN_SNOW * habits.migration.square()
