@@ -40,7 +40,7 @@ def read_labels(file: AnyFile, count: int, ids: list[str]) -> list[Species]:
         raise ModelError(f"Its labels, {file.name}, are not UTF-8 text. Save them as UTF-8.") from None
     if file.suffix.lower() == ".csv":
         lines = _as_tabbed(lines, file.name)
-    species = [_parse(line, number, file.name) for number, line in enumerate(lines, 1) if line.strip()]
+    species = [_parse(line, number, file) for number, line in enumerate(lines, 1) if line.strip()]
     if len(species) != count:
         raise ModelError(
             f"It has {count:,} species but {file.name} names {len(species):,}. Use the labels released with it."
@@ -60,11 +60,11 @@ def _as_tabbed(lines: list[str], name: str) -> list[str]:
         raise ModelError(f"Its labels, {name}, need the columns {', '.join(_CSV_COLUMNS)}.") from None
 
 
-def _parse(line: str, number: int, name: str) -> Species:
+def _parse(line: str, number: int, file: AnyFile) -> Species:
     species = parse_label(line)
     if not species.scientific_name or " " in species.code or not ("\t" in line or "_" in line):
         raise ModelError(
-            f"Line {number} of {name} is not a label. "
+            f"Line {number} of {file.name} is not a label. "
             "Write an id, the scientific name and the common name with tabs between them, or Scientific_Common."
         )
     return species

@@ -98,10 +98,13 @@ class GraphEvaluator(Evaluator):
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return {}, {"graph": torch.frombuffer(bytearray(self._graph), dtype=torch.uint8)}
 
-    def _log_odds_at(self, points: Tensor, species: Tensor | None) -> Tensor:
+    def outputs(self, points: Tensor, species: Tensor | None = None) -> Tensor:
+        """The graph's own values for rows of latitude, longitude and week."""
         columns = slice(None) if species is None else species
-        values = torch.cat([self._run(batch)[:, columns] for batch in points.split(self._batch)])
-        return values.clamp_(_LOWEST_VALUE, _HIGHEST_VALUE).logit_()
+        return torch.cat([self._run(batch)[:, columns] for batch in points.split(self._batch)])
+
+    def _log_odds_at(self, points: Tensor, species: Tensor | None) -> Tensor:
+        return self.outputs(points, species).clamp_(_LOWEST_VALUE, _HIGHEST_VALUE).logit_()
 
     def _run(self, points: Tensor) -> Tensor:
         values = torch.from_numpy(self._session.run(points.numpy().astype(self._dtype))).float()

@@ -79,8 +79,7 @@ def _matching(network: GeomodelEvaluator, model: onnx.ModelProto) -> GeomodelEva
     points = torch.tensor(np.stack([lat, lon, week]), dtype=torch.float32)
     _widen_to_fp32(model)
     try:
-        theirs = GraphEvaluator(model.SerializeToString())
-        expected = theirs.read(theirs.encode_points(*points))
+        expected = GraphEvaluator(model.SerializeToString()).outputs(points.T)
     except ModelError:
         return None
 

@@ -77,7 +77,9 @@ class _OneDnnLinear(nn.Linear):
     """Shares its parameters with the layer that it stands in for, and may take on the GELU after it."""
 
     def __init__(self, layer: nn.Linear, frozen: bool, gelu: bool) -> None:
-        super().__init__(layer.in_features, layer.out_features, device="meta")
+        nn.Module.__init__(self)  # `nn.Linear` would first draw weights of its own
+        self.in_features = layer.in_features
+        self.out_features = layer.out_features
         self.weight = layer.weight
         self.bias = layer.bias
         self.gelu = gelu
