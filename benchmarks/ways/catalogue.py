@@ -101,9 +101,13 @@ def vectors(folder, count):
     return Task(None, {"overlays": overlays}, "lay_and_pan", view=_view(TYROL))
 
 
-def records(folder, count):
-    path = inputs.records(folder / "records.csv", TYROL, count, CHAFFINCH)
+def records(folder, count, suffix=".csv"):
+    path = inputs.records(folder / f"records{suffix}", TYROL, count, CHAFFINCH)
     return Task(None, {"records": [path]}, "lay_and_pan", view=_view(TYROL))
+
+
+def excel(folder, count):
+    return records(folder, count, ".xlsx")
 
 
 def figure(folder, millions):
@@ -163,7 +167,8 @@ FEATURES = (
     Feature(raster, "Your raster on the map", 4, "million cells"),
     Feature(vectors, "Your polygons on the map", 1_000, "of 100 vertices"),
     Feature(records, "Your records on the map", 20_000, "rows"),
-    Feature(figure, "A figure with those three", 4, "million cells"),
+    Feature(excel, "Records from an Excel workbook", 5_000, "rows"),
+    Feature(figure, "A figure with a raster, polygons and records", 4, "million cells"),
     Feature(annotate, "Annotating a season", 200, f"files of {inputs.DETECTIONS_A_FILE} rows"),
     Feature(season, "That season on the map", 200, "files"),
     Feature(lists, "Site lists, a month each", 100, "sites"),

@@ -72,7 +72,8 @@ def records(path, place, count, mapped):
     lat, lon = (place + random.normal(0, _MAP_DEGREES / 3, (count, 2))).round(5).T
     days = np.datetime64("2020-01-01") + random.integers(2000, size=count)
     table = {"latitude": lat, "longitude": lon, "date": days, "species": random.choice(names, count)}
-    pd.DataFrame(table).to_csv(path, index=False)
+    write = pd.DataFrame.to_excel if path.suffix == ".xlsx" else pd.DataFrame.to_csv
+    write(pd.DataFrame(table), path, index=False)
     return str(path)
 
 
