@@ -14,7 +14,7 @@ from rangescope.files import atomic_write
 from rangescope.layers.catalogue import KINDS, RANGE
 from rangescope.models.registry.catalogue import STARTER, is_name
 from rangescope_app.window.requirements import check_qt
-from rangescope_app.worker.memory import making_lasting_objects, share_one_heap
+from rangescope_app.worker.memory import keep_returning_memory, making_lasting_objects
 from rangescope_app.worker.messages import unexpected_fault
 from rangescope_app.worker.process import WorkerProcess
 from rangescope_resources import FOLDER
@@ -68,7 +68,7 @@ def _start(
 
     # The basemap's thread then gives way within a millisecond whenever the interface needs Python.
     sys.setswitchinterval(0.001)
-    share_one_heap()
+    keep_returning_memory()
     app = QApplication(["rangescope"])
     app.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
     settings_path = None if screenshot else storage.settings_path()

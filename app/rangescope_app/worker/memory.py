@@ -3,29 +3,13 @@
 import ctypes
 import gc
 import platform
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
 
 _M_ARENA_MAX = -8  # from malloc.h
-
-
-def share_one_heap() -> None:
-    """Call it before threads start. glibc would give each its own heap, whose free end cannot be handed back."""
-    if glibc := _glibc():
-        glibc.mallopt(_M_ARENA_MAX, 1)
-
-
-def return_freed_memory() -> None:
-    """glibc holds on to what is freed between lasting blocks, which here comes to hundreds of megabytes."""
-    if glibc := _glibc():
-        glibc.malloc_trim(0)
-
-
-@cache
-def _glibc() -> Any:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_TRIM_SECONDS = 1
 
 
 @contextmanager
@@ -37,3 +21,21 @@ def making_lasting_objects() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def keep_returning_memory() -> None:
+    """Call it once, before other threads start.
+
+    glibc holds on to what is freed between lasting blocks, which here comes to hundreds of megabytes.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        return
+    glibc = ctypes.CDLL(None)
+    glibc.mallopt(_M_ARENA_MAX, 1)  # the free end of a thread's own heap could not be handed back
+    threading.Thread(target=_keep_trimming, args=(glibc,), daemon=True).start()
+
+
+def _keep_trimming(glibc: ctypes.CDLL) -> None:
+    while True:
+        time.sleep(_TRIM_SECONDS)
+        glibc.malloc_trim(0)

@@ -4,16 +4,14 @@ import os
 import pickle
 import signal
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from rangescope_app.worker.memory import making_lasting_objects, return_freed_memory, share_one_heap
+from rangescope_app.worker.memory import keep_returning_memory, making_lasting_objects
 from rangescope_app.worker.messages import Envelope, Request
 from rangescope_app.worker.scheduler import Reply, Scheduler
 
-_TRIM_SECONDS = 1
 _PICKLE_PROTOCOL = 5  # it copies an array once, where that of `send` copies it twice
 
 
@@ -28,11 +26,10 @@ def serve(inbox: Any, outbox: Any, device: str) -> None:
     def handle(request: Request, reply: Reply) -> Iterator[object]:
         return handlers.handle(request, reply)
 
-    share_one_heap()
+    keep_returning_memory()
     scheduler = Scheduler(handle, send)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window decides when to stop
     threading.Thread(target=_listen, args=(inbox, scheduler), daemon=True).start()
-    threading.Thread(target=_keep_returning_memory, daemon=True).start()
 
     # This imports torch, which takes a second. The window may send or quit meanwhile, so listening comes first.
     with making_lasting_objects():
@@ -49,9 +46,3 @@ def _listen(inbox: Any, scheduler: Scheduler) -> None:
             scheduler.submit(inbox.recv())
     scheduler.cancel_all()
     os._exit(0)
-
-
-def _keep_returning_memory() -> None:
-    while True:
-        time.sleep(_TRIM_SECONDS)
-        return_freed_memory()

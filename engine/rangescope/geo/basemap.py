@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from rangescope.arrays import Flags, Floats
-from rangescope.geo.packed import Runs, load_runs
+from rangescope.geo.packed import CompactRuns, Runs, load_compact_runs
 from rangescope.geo.sphere import wrap_longitude
 from rangescope.geo.textures import Texture, draped
 from rangescope.geo.viewport import Viewport
@@ -30,12 +30,8 @@ class Detail(NamedTuple):
     from_zoom: int
     tolerance: float  # how far a line may stray from its source, in degrees
 
-    def runs(self, outline: Outline) -> Runs:
-        return load_runs("basemap.npz", f"{outline}.{self.name}")
-
-    def runs_to_draw(self, outline: Outline) -> Runs:
-        """In half the memory. They are within a metre, and the closest view has 50 to a pixel."""
-        return load_runs("basemap.npz", f"{outline}.{self.name}", np.float32)
+    def runs(self, outline: Outline) -> CompactRuns:
+        return load_compact_runs("basemap.npz", f"{outline}.{self.name}")
 
 
 DETAILS = (
@@ -46,16 +42,16 @@ DETAILS = (
 )
 
 
-def outline(name: Outline, viewport: Viewport) -> Runs:
+def outline(name: Outline, viewport: Viewport) -> CompactRuns:
     """At the level of detail that suits the view."""
-    return [detail for detail in DETAILS if detail.from_zoom <= viewport.zoom][-1].runs_to_draw(name)
+    return [detail for detail in DETAILS if detail.from_zoom <= viewport.zoom][-1].runs(name)
 
 
 def preload_outlines() -> None:
     """Read every level of detail, so that zooming in does not wait for the file."""
     for detail in DETAILS:
         for name in get_args(Outline):
-            _ = detail.runs_to_draw(name).bounds
+            detail.runs(name)
 
 
 @cache
@@ -71,14 +67,14 @@ def graticule(spacing: int = 30) -> Runs:
     return Runs(np.concatenate(lines), np.arange(len(lines) + 1) * len(along))
 
 
-def projected(runs: Runs, viewport: Viewport) -> tuple[Floats, Floats, Flags]:
+def projected(runs: Runs | CompactRuns, viewport: Viewport) -> tuple[Floats, Floats, Flags]:
     """The runs in view, as pixels, and whether each point joins the next. Runs may overhang the world's edge."""
     projection = viewport.projection
     west, south, east, north = runs.bounds.T
     lowest, highest, leftmost, rightmost = viewport.window
     numbers = np.flatnonzero((north >= lowest) & (south <= highest))
-    west = west[numbers].astype(np.float64)
-    east = east[numbers].astype(np.float64)
+    west = west[numbers]
+    east = east[numbers]
 
     # Each run moves whole to the map's meridian. One that straddles the edge of a flat map appears at both sides.
     middle = (west + east) / 2
@@ -87,7 +83,7 @@ def projected(runs: Runs, viewport: Viewport) -> tuple[Floats, Floats, Flags]:
     copies, chosen = np.nonzero((east + shifts >= leftmost) & (west + shifts <= rightmost))
     shown = runs.take(numbers[chosen])
 
-    lon, lat = shown.points.T.astype(np.float64, order="C")
+    lon, lat = shown.points.T
     x, y, visible = projection.project(lat, lon + np.repeat(shifts[copies, chosen], shown.lengths))
     joined = np.ones(len(x), dtype=bool)
     joined[shown.starts[1:] - 1] = False

@@ -58,14 +58,38 @@ class Runs:
         }
 
 
+class CompactRuns:
+    """Runs that are kept in whole units, in half the memory. They give the same numbers as `Runs` do."""
+
+    def __init__(self, in_units: Runs) -> None:
+        self._in_units = in_units
+        self.lengths = in_units.lengths
+        self.bounds: Floats = in_units.bounds / UNITS_PER_DEGREE
+
+    def take(self, numbers: Integers) -> Runs:
+        return _in_degrees(self._in_units.take(numbers))
+
+
 @cache
-def load_runs(file: str, name: str, dtype: type[np.floating[Any]] = np.float64) -> Runs:
+def load_runs(file: str, name: str) -> Runs:
+    return _in_degrees(_read_units(file, name))
+
+
+@cache
+def load_compact_runs(file: str, name: str) -> CompactRuns:
+    return CompactRuns(_read_units(file, name))
+
+
+def _in_degrees(in_units: Runs) -> Runs:
+    return Runs(in_units.points / UNITS_PER_DEGREE, in_units.starts)
+
+
+def _read_units(file: str, name: str) -> Runs:
     with np.load(FOLDER / file) as arrays:
         folded = np.stack(arrays[f"{name}.steps"], axis=1).view("<i4")
         lengths = arrays[f"{name}.lengths"]
     steps = (folded >> 1) ^ -(folded & 1)
-    units = np.cumsum(steps, axis=0, dtype=np.int32)
-    return Runs(np.divide(units, UNITS_PER_DEGREE, dtype=dtype), _starts(lengths))
+    return Runs(np.cumsum(steps, axis=0, dtype=np.int32), _starts(lengths))
 
 
 def _starts(lengths: Integers) -> Integers:

@@ -34,12 +34,12 @@ from rangescope.models.model import Model
 
 T = TypeVar("T")
 
-DEFAULT_BUDGET_BYTES = 120_000_000
+DEFAULT_BUDGET_BYTES = 95_000_000  # for latents: a week of a view that is all land, in both sizes of cell
 # Weeks encoded together share the encoder's first block, but become ready together too.
 WEEKS_AT_ONCE = 8
 # Shares of the budget again: for what local habitat measured, and for the world's nodes.
-_MEASURED_SHARE = 0.45
-_NODES_SHARE = 0.8
+_MEASURED_SHARE = 0.52
+_NODES_SHARE = 1.0
 # Encoding more cell-weeks than these takes long enough to be worth a draft or a coarse picture first.
 _QUICK_YEAR = 20_000
 _QUICK_DRAFTED_PICTURE = 1500

@@ -11,13 +11,12 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
 from rangescope.geo import basemap
 from rangescope.geo.gazetteer import gazetteer
-from rangescope.geo.packed import Runs
+from rangescope.geo.packed import CompactRuns, Runs
 from rangescope.geo.shading import hill_shading, preload_elevation
 from rangescope.geo.viewport import Viewport
 from rangescope_app.window.map.labels import Name, draw_town_dots, names_in
 from rangescope_app.window.painting import hairline, path_of
 from rangescope_app.window.theme import THEMES, Theme, colour
-from rangescope_app.worker.memory import return_freed_memory
 
 # Qt holds Python's lock while it draws, so long lines are drawn in parts, between which the window can run.
 _POINTS_AT_ONCE = 3000
@@ -131,7 +130,6 @@ def _preload(spec: BasemapSpec) -> None:
     if spec.backdrop != "satellite":
         basemap.forget_satellite_picture()
     basemap.preload_outlines()
-    return_freed_memory()
 
 
 def _render_flat(spec: BasemapSpec) -> Basemap:
@@ -218,11 +216,11 @@ def _canvas(spec: BasemapSpec, fill: QColor) -> QImage:
     return image
 
 
-def _path(runs: Runs, viewport: Viewport) -> QPainterPath:
+def _path(runs: CompactRuns, viewport: Viewport) -> QPainterPath:
     return path_of(*basemap.projected(runs, viewport))
 
 
-def _stroke(painter: QPainter, runs: Runs, viewport: Viewport, tint: QColor) -> None:
+def _stroke(painter: QPainter, runs: Runs | CompactRuns, viewport: Viewport, tint: QColor) -> None:
     x, y, joined = basemap.projected(runs, viewport)
     painter.setPen(hairline(tint))
     for start in range(0, len(x), _POINTS_AT_ONCE):

@@ -16,7 +16,7 @@ from rangescope.exports.figures.page import Box, Page
 from rangescope.geo import basemap
 from rangescope.geo.graticule import Graticule
 from rangescope.geo.labels import Label, place_labels
-from rangescope.geo.packed import Runs
+from rangescope.geo.packed import CompactRuns, Runs
 from rangescope.geo.viewport import Viewport
 from rangescope.layers.colours import ColourScale
 from rangescope.layers.frames import Frame
@@ -121,7 +121,7 @@ class Panel:
         hole = Path(_wound_alike(edge)[::-1])
         self._fill(Path.make_compound_path(hole, Path(_wound_alike(everything))), self.page.ink.space, _LINES)
 
-    def _path(self, runs: Runs, *, rings: bool = False) -> Path:
+    def _path(self, runs: Runs | CompactRuns, *, rings: bool = False) -> Path:
         return _path_of(*basemap.projected(runs, self.viewport), rings=rings)
 
     def _fill(self, path: Path, colour: str, depth: int) -> PathPatch:
