@@ -6,6 +6,7 @@ import logging
 import multiprocessing
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -37,8 +38,16 @@ app = new_program(group_of(_COMMANDS))
 
 
 @app.callback(invoke_without_command=True)
-def _root(context: typer.Context) -> None:
+def _root(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+) -> None:
     """Explore species distribution models. With no command, open the window."""
+    if show_version:
+        from importlib.metadata import version
+
+        typer.echo(f"Rangescope {version('rangescope')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         from rangescope_app.cli.window import open_window
 
