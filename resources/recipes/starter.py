@@ -18,6 +18,7 @@ from descriptions import descriptions
 from sources import CACHE
 from starter_labels import labelled_regions
 from starter_limits import draw_limits
+from starter_opinions import LEAST_PEAK
 from starter_targets import Targets
 from starter_teacher import SECOND_TEACHER, Teacher, outputs_of
 
@@ -45,7 +46,7 @@ SETTINGS = GeomodelSettings(
     coord_harmonics=16,
     bottleneck=96,
     gate_rank=16,
-    steps=6000,
+    steps=13_000,
     learning_rate=0.002,
     environment_weight=0.002,
     observation_weight=0.006,
@@ -66,9 +67,9 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 30 regions. Elsewhere, and for small ranges, it learned "
-    "from model-labelled descriptions of each range, which also give the range limits. No ornithologist has reviewed "
-    "those labels.",
+    "Bird Survey, with model-labelled rates and seasons for 67 regions. Elsewhere, and for small ranges, it learned "
+    "from model-labelled descriptions of each range, read by rules that the well-reported places taught. The "
+    "descriptions also give the range limits. No ornithologist has reviewed those labels.",
     resolution="Seasons and rates are smooth over a hundred kilometres or more. Range limits follow islands to about "
     "10 km, and local habitat follows the land to about 4 km.",
     accuracy="It is checked against surveys on four continents, mostly in the breeding season; the manual's page on "
@@ -78,9 +79,8 @@ CARD = Card(
     "Survey (USGS, ECCC and its volunteers), as compiled by the Hurlbert lab and N. J. Clark; "
     "MODIS land cover and NDVI (NASA)",
 )
-_STARTS_FROM = "f99a0cf"  # release 0.4.0, whose own recipe says where its starter came from
+_STARTS_FROM = "0cd6c9f"  # release 0.5.0, whose own recipe says where its starter came from
 _PEAK_QUANTILE = 0.97
-_LEAST_PEAK = 0.018
 
 
 def living_birds() -> SpeciesList:
@@ -138,7 +138,7 @@ def finished(trained: Model, facts: RangeFacts) -> Model:
     heard = birds.covering([parse_label(label) for label in taxonomy.birdnet_classes()])
     is_extant = np.array([one.commonness > 0 for one in descriptions()])
     is_extant[[parts[0] for parts in heard if parts]] = True
-    peak = np.where(is_extant, np.maximum(facts.peak, _LEAST_PEAK), facts.peak)
+    peak = np.where(is_extant, np.maximum(facts.peak, LEAST_PEAK), facts.peak)
     rise = torch.from_numpy(np.log(peak / facts.peak)).float()
     weights = trained.evaluator.stored()[1]
     for name in ("species_head.head.3.bias", "habitat_species_head.head.3.bias"):

@@ -22,7 +22,7 @@ LABELS = Path(__file__).with_name("labels")
 _MONTHS = 12
 _WEEKS_A_MONTH = WEEKS // _MONTHS
 _LABELS_SAY = 0.9  # the teacher keeps the rest
-# The teacher's own rates are good where its effort is too low for it to be certain of anything.
+# Beyond the regions, the teacher's own rates are good where its effort is too low for it to be certain of anything.
 _SAY_BY_EFFORT = ((0.01, 0.3), (0.0, 1.0))
 
 # A label counts every checklist of a region, gardens too. The starter's scale is that of hotspots, which find a scarce
@@ -32,6 +32,12 @@ _GARDEN_RATE = 0.6
 _LEVEL_FACTORS = (0.08, 3)
 _LEVEL_REACH_KM = 2000  # a bird is about as easy to find all over a continent
 _LONE_WEIGHT = 0.1
+# Where a bird is labelled at less than this share of its best region's rate, the teacher is wrong about the edge of its
+# range, which says little of other regions.
+_EDGE_SHARE = 0.25
+_OWN_REACH = 1.2  # a region's own labels prevail over an ellipse this much wider than its box
+_OWN_CORE = 1.3
+_LEAST_HALF_WIDTH = 1.2  # degrees
 _FAINT_PEAK = 0.02  # below this a bird keeps its level, so that the edge of its range stays where it is
 _IN_SEASON_SHARE = 0.5  # of a bird's peak at a place
 
@@ -79,39 +85,55 @@ class Corrections:
         """`taught` is [weeks, regions, birds]."""
         months = taught.unflatten(0, (_MONTHS, _WEEKS_A_MONTH)).mean(dim=1).clamp(min=1e-6)
         best = months.amax(dim=0)
-        self._has_rate = torch.zeros(best.shape)
+        labelled = torch.zeros(best.shape)
         self._log_levels = torch.zeros(best.shape)
         self._log_seasons = torch.zeros(taught.shape)
         for row, region in enumerate(regions):
             for bird, rate in region.rates.items():
-                self._has_rate[row, bird] = 1
+                labelled[row, bird] = rate
                 self._log_levels[row, bird] = _log_level(rate, best[row, bird])
             for bird, shares in region.seasons.items():
                 self._log_seasons[:, row, bird] = _log_season(shares, months[:, row, bird] / best[row, bird])
         south, north, west, east = np.array([region.box for region in regions]).T
-        self._centres = unit_vectors((south + north) / 2, (west + east) / 2)
+        self._middles = np.stack([south + north, west + east]) / 2
+        self._half_widths = (np.stack([north - south, east - west]) / 2).clip(min=_LEAST_HALF_WIDTH)
+        self._has_rate = (labelled > 0).float()
+        self._evidence = (labelled / (_EDGE_SHARE * labelled.amax(dim=0) + 1e-9)).clamp(max=1)
 
     def applied(
         self, taught: torch.Tensor, lat: np.ndarray, lon: np.ndarray, birds: torch.Tensor, effort: torch.Tensor
     ) -> torch.Tensor:
         """`taught` is [weeks, places, birds], and `effort` [weeks, places]."""
-        km = torch.from_numpy(EARTH_RADIUS_KM * np.arccos((unit_vectors(lat, lon) @ self._centres.T).clip(-1, 1)))
+        cosines = unit_vectors(lat, lon) @ unit_vectors(*self._middles).T
+        km = torch.from_numpy(EARTH_RADIUS_KM * np.arccos(cosines.clip(-1, 1))).float()
+        within = self._within(lat, lon)
         efforts, says = _SAY_BY_EFFORT
-        say = _LABELS_SAY * np.interp(effort.mean(dim=0).log().numpy(), np.log(efforts), says)
-        say = torch.from_numpy(say).float().unsqueeze(1)
+        by_effort = torch.from_numpy(np.interp(effort.mean(dim=0).log().numpy(), np.log(efforts), says)).float()
+        say = _LABELS_SAY * by_effort.maximum(within.amax(dim=1)).unsqueeze(1)
         peak = taught.amax(dim=0)
         is_faint = _FAINT_PEAK / (_FAINT_PEAK + peak)
-        log_levels = self._levels(km.float(), birds) * say
+        log_levels = self._levels(km, within, birds) * say
         # A label is of the best month, so it does not raise the stragglers of a visitor's off-season.
         in_season = (taught / (_IN_SEASON_SHARE * peak + 1e-9)).clamp(max=1)
         levels = torch.minimum(log_levels, log_levels * in_season).exp()
-        seasons = (self._seasons(km.float(), birds) * say * (1 - is_faint)).exp()
+        seasons = (self._seasons(km, birds) * say * (1 - is_faint)).exp()
         return taught * torch.lerp(levels, torch.ones(()), is_faint) * seasons
 
-    def _levels(self, km: torch.Tensor, birds: torch.Tensor) -> torch.Tensor:
-        """[places, birds], from the regions that label each bird."""
+    def _within(self, lat: np.ndarray, lon: np.ndarray) -> torch.Tensor:
+        """[places, regions], from 0 to 1, with no straight edge."""
+        offsets = (np.stack([lat, lon])[..., None] - self._middles[:, None]) / self._half_widths[:, None]
+        nearness = np.exp(-np.square(offsets / _OWN_REACH).sum(axis=0) / 2)
+        return torch.from_numpy(_OWN_CORE * nearness).float().clamp(max=1)
+
+    def _levels(self, km: torch.Tensor, within: torch.Tensor, birds: torch.Tensor) -> torch.Tensor:
+        """[places, birds]: from the place's own region, and else from all the regions that label each bird."""
+        log_levels = self._log_levels[:, birds]
+        evidence = self._evidence[:, birds]
         nearness = (-km / _LEVEL_REACH_KM).exp()
-        return nearness @ self._log_levels[:, birds] / (nearness @ self._has_rate[:, birds] + _LONE_WEIGHT)
+        wide = nearness @ (evidence * log_levels) / (nearness @ evidence + _LONE_WEIGHT)
+        own_weight = within @ self._has_rate[:, birds]
+        own = within @ log_levels / own_weight.clamp(min=1e-9)
+        return torch.lerp(wide, own, own_weight.clamp(max=1))
 
     def _seasons(self, km: torch.Tensor, birds: torch.Tensor) -> torch.Tensor:
         """[weeks, places, birds], from the nearest regions. One that does not label a bird leaves its seasons alone."""

@@ -20,6 +20,7 @@ _KEPT_POWERS = (-0.1, 0.3)
 _COMMON_RATE = 0.15
 _LEAST_TELLING_EFFORT = 0.3
 _HIGHEST_RATE = 0.72
+_HIGHEST_LABELLED_RATE = 0.78
 _LONGEST_CHECKLIST = 45  # species, on average
 # The open sea has few birds as well as few birders, so below this effort it is only partly corrected.
 _EFFORT_AT_THE_COAST = 0.02
@@ -117,3 +118,8 @@ def with_scarce_breeders(taught: torch.Tensor, breeding: torch.Tensor) -> torch.
 def softly_capped(taught: torch.Tensor) -> torch.Tensor:
     """No bird is on every checklist. Weeks and places keep their order."""
     return taught / (1 + (taught / _HIGHEST_RATE) ** 3) ** (1 / 3)
+
+
+def firmly_capped(taught: torch.Tensor) -> torch.Tensor:
+    """For rates that have been scaled towards their labels, and should stay near them."""
+    return taught / (1 + (taught / _HIGHEST_LABELLED_RATE) ** 8) ** (1 / 8)

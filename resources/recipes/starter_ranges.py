@@ -1,0 +1,100 @@
+"""Every bird's description, laid over a pool of places."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from descriptions import BREEDING, RESIDENT, WINTER, Description, Ground
+from scipy.spatial import KDTree
+from starter_priors import FAIR_RATES, KINDS, Surroundings, breeds_in_the_north, presence
+from torch import Tensor
+
+from rangescope.geo.footprints import Footprints
+from rangescope.geo.sphere import unit_vectors
+from rangescope.models.limits import RangeLimits
+from rangescope.training.environment import Environment
+
+_IN_THE_MARGIN = 0.5
+_MARGIN_BIT = 128
+
+
+class Described(NamedTuple):
+    """What the descriptions say of some birds at some places."""
+
+    kinds: Tensor  # [places, birds], with a bit for each of KINDS
+    suitability: Tensor  # the same, from 0 to 1
+    present: Tensor  # [weeks, places, birds], from 0 to 1
+    rates: Tensor  # the same: the fair rate for each bird's commonness, in its season and where the land suits
+
+    def has(self, *wanted: str) -> Tensor:
+        return (self.kinds & _bits(*wanted)) > 0
+
+    @property
+    def breeds(self) -> Tensor:
+        return self.has(RESIDENT, BREEDING) & (self.kinds < _MARGIN_BIT)
+
+
+class Ranges:
+    def __init__(
+        self, described: list[Description], ground: Ground, limits: RangeLimits, environment: Environment
+    ) -> None:
+        self.described = described
+        self.ground = ground
+        self._limits = limits
+        shape = len(described), len(ground.lat)
+        self.kinds = np.zeros(shape, np.uint8)
+        self.suitability = np.full(shape, 255 * _IN_THE_MARGIN, np.uint8)
+        surroundings = Surroundings(environment, ground)
+        for bird, description in enumerate(described):
+            self._lay_out(bird, description, surroundings)
+        self.northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
+        self.fair_rate = torch.from_numpy(FAIR_RATES[[one.commonness for one in described]]).float()
+
+    def at(self, places: np.ndarray, birds: Tensor) -> Described:
+        kinds = torch.from_numpy(self.kinds[np.ix_(birds, places)].T.copy())
+        suitability = torch.from_numpy(self.suitability[np.ix_(birds, places)].T / np.float32(255))
+        present = presence(kinds, self.ground.lat[places], self.northern[birds])
+        present.masked_fill_(kinds == 0, 1)  # a resident's margin
+        return Described(kinds, suitability, present, present * (suitability * self.fair_rate[birds]))
+
+    def birds_at(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
+        """Those that can be at any of the places, and their limits [places, birds]."""
+        limit = self._limits.factor(Footprints.at(self.ground.lat[places], self.ground.lon[places]))
+        birds = limit.any(dim=0).nonzero().squeeze(1)
+        return birds, limit[:, birds]
+
+    def land_of(self, bird: int, kinds: tuple[str, ...] = KINDS) -> np.ndarray:
+        """The places on land where a bird is described as having any of these kinds of presence."""
+        row = self.kinds[bird]
+        return np.flatnonzero(((row & _bits(*kinds)) > 0) & (row < _MARGIN_BIT) & self.ground.on_land)
+
+    def journey(self, bird: int) -> tuple[float, float]:
+        """The mean latitudes of its winter and of its breeding season."""
+        everywhere = self.land_of(bird)
+        seasons = (self.land_of(bird, (kind, RESIDENT)) for kind in (WINTER, BREEDING))
+        seasons = (places if len(places) else everywhere for places in seasons)
+        return tuple(self.ground.lat[places].mean() if len(places) else 0 for places in seasons)
+
+    def _lay_out(self, bird: int, description: Description, surroundings: Surroundings) -> None:
+        for kind in KINDS:
+            self.kinds[bird, self.ground.covered(description, kind)] |= _bits(kind)
+        inside = np.flatnonzero(self.kinds[bird])
+        self.suitability[bird, inside] = 255
+        if len(on_land := inside[self.ground.on_land[inside]]):
+            suitability = surroundings.suitability(description, on_land)
+            self.suitability[bird, on_land] = 255 * np.minimum(suitability / np.quantile(suitability, 0.6), 1)
+            self.suitability[bird, self.kinds[bird] == 0] = _IN_THE_MARGIN * self.suitability[bird, on_land].mean()
+        if description.migrates or description.at_sea:
+            self._extend_kinds(bird, inside)
+
+    def _extend_kinds(self, bird: int, inside: np.ndarray) -> None:
+        """A place in the margin of a range has the seasons of the nearest place inside it."""
+        limit = self._limits.factor(Footprints.at(self.ground.lat, self.ground.lon), torch.tensor([bird]))
+        margin = np.flatnonzero((limit[:, 0].numpy() > 0) & (self.kinds[bird] == 0))
+        if len(inside) and len(margin):
+            points = [unit_vectors(self.ground.lat[some], self.ground.lon[some]) for some in (inside, margin)]
+            self.kinds[bird, margin] = self.kinds[bird, inside[KDTree(points[0]).query(points[1])[1]]] | _MARGIN_BIT
+
+
+def _bits(*kinds: str) -> int:
+    return sum(1 << KINDS.index(kind) for kind in kinds)
