@@ -15,6 +15,7 @@ from starter_rates import (
     reporting_rates,
     softly_capped,
     unsaturated,
+    with_mountain_visitors,
     with_saturated_effort,
     with_scarce_breeders,
     with_second_opinion,
@@ -74,6 +75,8 @@ class Opinions:
         rates *= _SUITABILITY_GAIN * (described.suitability + 0.02) ** _SUITABILITY_POWER
         visits = described.has(BREEDING, WINTER, PASSAGE) & ~described.has(RESIDENT, INTRODUCED, AT_SEA)
         rates = without_tails(rates, described.present, visits, effort)
+        in_mountains = self._ranges.keep_to_mountains(places, birds) * (visits & described.breeds)
+        rates = with_mountain_visitors(rates, described.rates * in_mountains)
         rates = softly_capped(with_scarce_breeders(rates, described.present * described.breeds))
         # With no records to go by, as in the Arctic winter, the teacher keeps summer birds all year.
         has_records = torch.from_numpy(between(effort.numpy(), _SEASONS_BY_EFFORT)).float().unsqueeze(2)

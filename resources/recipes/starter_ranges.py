@@ -16,6 +16,7 @@ from rangescope.training.environment import Environment
 
 _IN_THE_MARGIN = 0.5
 _MARGIN_BIT = 128
+_MOUNTAIN_M = 1000
 
 
 class Described(NamedTuple):
@@ -47,6 +48,7 @@ class Ranges:
         surroundings = Surroundings(environment, ground)
         for bird, description in enumerate(described):
             self._lay_out(bird, description, surroundings)
+        self._heights = torch.tensor([one.heights for one in described])
         self.northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
         self.fair_rate = torch.from_numpy(FAIR_RATES[[one.commonness for one in described]]).float()
 
@@ -56,6 +58,13 @@ class Ranges:
         present = presence(kinds, self.ground.lat[places], self.northern[birds])
         present.masked_fill_(kinds == 0, 1)  # a resident's margin
         return Described(kinds, suitability, present, present * (suitability * self.fair_rate[birds]))
+
+    def keep_to_mountains(self, places: np.ndarray, birds: Tensor) -> Tensor:
+        """[places, birds]: from 0 for a bird that breeds in the lowlands at that latitude, to 1."""
+        (nearer_m, _, nearer_lat), (farther_m, _, farther_lat) = self._heights[birds].permute(1, 2, 0)
+        lat = torch.from_numpy(self.ground.lat[places]).float().abs().unsqueeze(1)
+        way = ((lat - nearer_lat) / (farther_lat - nearer_lat).clamp(min=1)).clamp(0, 1)
+        return (torch.lerp(nearer_m, farther_m, way) / _MOUNTAIN_M * 2 - 1).clamp(0, 1)
 
     def birds_at(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
         """Those that can be at any of the places, and their limits [places, birds]."""

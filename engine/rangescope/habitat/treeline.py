@@ -15,10 +15,13 @@ from rangescope.habitat.habits import HABITATS, USE_WEIGHTS, Habits
 from rangescope.habitat.sites import Sites
 from rangescope.weeks import WEEKS
 
-# Metres by degrees from the equator. In the tropics it is the snowline, since waders winter on the highest lakes.
-_TREELINE_M = {23: 5000, 30: 4000, 40: 3000, 47: 2100, 60: 900, 70: 500}
+# Metres by latitude. In the tropics it is the snowline, since waders winter on the highest lakes. The oceans keep
+# southern summers cool, so trees stop far lower there.
+_IN_THE_SOUTH_M = {-55: 600, -43: 1400, -36: 2000, -30: 3700, -23: 5000}
+_IN_THE_NORTH_M = {23: 5000, 30: 4000, 40: 3000, 47: 2100, 60: 900, 70: 500}
+_TREELINE_M = _IN_THE_SOUTH_M | _IN_THE_NORTH_M
 _WIDTH_M = 600  # over which the ground goes from open to closed
-_DEGREES = np.arange(91)
+_DEGREES = np.arange(-90, 91)
 _LINE_M = np.interp(_DEGREES, list(_TREELINE_M), list(_TREELINE_M.values()))
 _IS_ABOVE = torch.from_numpy((BANDS_M - _LINE_M[:, None]) / _WIDTH_M + 0.5).float().clamp(0, 1)  # [degrees, bands]
 _STEPS = _IS_ABOVE.diff(dim=0)
@@ -40,7 +43,7 @@ class Summits(NamedTuple):
 
     @staticmethod
     def of(sites: Sites) -> "Summits":
-        degrees = sites.lat.abs().clamp(max=len(_DEGREES) - 1.001)
+        degrees = (sites.lat + 90).clamp_(0, len(_DEGREES) - 1.001)  # from the South Pole
         nearer = degrees.long()
         is_above = torch.addcmul(embedding(nearer, _IS_ABOVE), embedding(nearer, _STEPS), degrees.frac().unsqueeze(1))
         share = is_above.mul_(sites.here[:, ELEVATION]).sum(dim=1).clamp_(0, 1)

@@ -106,6 +106,17 @@ def test_the_treeline_is_named_only_where_it_matters_to_the_bird():
     assert "Treeline" not in factors(oslo, 0)
 
 
+def test_trees_stop_lower_in_the_south():
+    local = LocalHabitat(SpeciesList([Species("", "Fringilla coelebs", "Eurasian Chaffinch")]))
+
+    def is_above_the_trees(*place):
+        return "Treeline" in {one.title for one in local.explain(Footprints.at(*place), 0).factors}
+
+    kosciuszko, sierra_de_baza = (-36.45, 148.27), (37.38, -2.83)  # both a little over 2,200 m
+    assert is_above_the_trees(*kosciuszko)
+    assert not is_above_the_trees(*sierra_de_baza)
+
+
 def test_each_site_may_have_its_own_week(local):
     sites = local.measure(Footprints.at([52.4, 46.53, -43.57], [4.9, 8.0, 170.15]))
     weeks, birds = torch.tensor([24, 2, 26]), torch.arange(len(NAMES))

@@ -102,6 +102,32 @@ def test_an_owl_is_on_far_fewer_checklists_than_a_garden_bird(starter, garden_bi
     assert common > 5 * scarce
 
 
+@pytest.mark.parametrize(
+    ("everyday_bird", "scarcer_bird", "place"),
+    [
+        ("Anna's Hummingbird", "Acorn Woodpecker", (37.77, -122.47)),
+        ("Western Gull", "Pelagic Cormorant", (37.77, -122.47)),
+        ("Grey Kingbird", "Loggerhead Kingbird", (18.3, -66.2)),
+        ("Common Myna", "Mallard", (21.35, -157.9)),
+        ("Italian Sparrow", "House Sparrow", (41.9, 12.5)),
+    ],
+    ids=["San Francisco", "its shore", "Puerto Rico", "Honolulu", "Rome"],
+)
+def test_a_towns_everyday_birds_come_first(starter, everyday_bird, scarcer_bird, place):
+    everyday, scarcer = (value(starter, name, *place, range(1, 49)).mean() for name in (everyday_bird, scarcer_bird))
+    assert everyday > 1.3 * scarcer
+
+
+def test_a_pipit_climbs_from_the_plains_to_the_summits_to_breed(starter):
+    trail_ridge, denver = value(starter, "Anthus rubescens", [40.42, 39.74], [-105.75, -104.99], 26)
+    assert trail_ridge > starter.threshold > 5 * denver
+
+
+def test_a_desert_has_fewer_ducks_than_the_coast(starter):
+    simpson_desert, adelaide = value(starter, "Pacific Black Duck", [-25.5, -34.9], [137, 138.6], "year")
+    assert simpson_desert < adelaide / 5
+
+
 def test_a_winter_feeder_bird_is_not_on_every_checklist(starter):
     assert 0.3 < value(starter, "Dark-eyed Junco", *ITHACA, 2) < 0.7
 
