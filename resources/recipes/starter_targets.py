@@ -18,6 +18,7 @@ from starter_ranges import Ranges
 from starter_teacher import Teacher, WorldSurvey
 
 from rangescope.geo.gazetteer import gazetteer
+from rangescope.geo.land import WORLD, distance_map
 from rangescope.geo.sphere import unit_vectors
 from rangescope.training.environment import Environment
 from rangescope.training.examples import GROUP_SIZE, Examples, neighbourhoods
@@ -28,6 +29,7 @@ _POOL_PLACES = 64_000
 _SMALL_KM2 = 100_000  # such a range gets places of its own in the pool
 _TOWN_CELL_DEGREES = 0.6
 _LEAST_EFFORT_OF_A_TOWN = 0.03
+_PLACES_ON_ICE = 256
 _LOG_STEP = 0.04  # a target is kept in a byte, as its logarithm
 _POINTS_A_GROUP = 32
 _SPECIES_A_GROUP = 448
@@ -126,9 +128,16 @@ def _pool(described: list[Description], area_km2: np.ndarray, survey: WorldSurve
     fine = world_ground(0.1)
     small = [fine.covered(one, "RBI") for one, km2 in zip(described, area_km2, strict=True) if km2 < _SMALL_KM2]
     own = np.concatenate([random.choice(places, 2) for places in small if len(places)])
-    chosen = np.concatenate([(fine.lat[own], fine.lon[own]), _towns(survey)], axis=1)
+    chosen = np.concatenate([(fine.lat[own], fine.lon[own]), _towns(survey), _on_the_ice(random)], axis=1)
     anywhere = sample_points(_POOL_PLACES - chosen.shape[1] % GROUP_SIZE, random)
     return Ground(*np.concatenate([anywhere, chosen], axis=1), tolerance_km=12, shore_steps=5)
+
+
+def _on_the_ice(random: np.random.Generator) -> np.ndarray:
+    """[2, places] on the northern ice. Hardly a bird lives there, but the network must learn its environment."""
+    is_ice = (distance_map("land") == 0) & (distance_map("ice_free_land") > 0) & (WORLD.latitudes > 0)[:, None]
+    rows, columns = random.permutation(np.argwhere(is_ice))[:_PLACES_ON_ICE].T
+    return np.stack([WORLD.latitudes[rows], WORLD.longitudes[columns]])
 
 
 def _towns(survey: WorldSurvey) -> np.ndarray:
