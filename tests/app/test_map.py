@@ -107,10 +107,16 @@ def test_the_gate_fades_where_the_species_is_absent(user):
 
 def test_a_scarce_birds_range_is_plain_with_no_setting_changed(user, starter):
     ranges = user.session.main.info.ranges
+
+    def at_its_best_place(row):
+        return starter.predict(ranges.best_lat[row], ranges.best_lon[row], int(ranges.best_week[row]))[0, row]
+
     sides = ranges.bounds[:, 2:] - ranges.bounds[:, :2]
     # The widespread land bird whose peak is nearest to twice the threshold.
     candidates = [row for row in np.flatnonzero(sides.min(axis=1) > 10) if not starter.species[int(row)].is_seabird]
-    scarce = int(min(candidates, key=lambda row: abs(ranges.peak[row] - 2 * starter.threshold)))
+    candidates = sorted(candidates, key=lambda row: abs(ranges.peak[row] - 2 * starter.threshold))
+    # The peak leaves out local habitat, so pass over a bird whose best place it lowers.
+    scarce = next(int(row) for row in candidates if at_its_best_place(row) > 0.9 * ranges.peak[row])
     assert ranges.peak[scarce] < 0.05
     lat = float(ranges.best_lat[scarce])
     lon = float(ranges.best_lon[scarce])

@@ -185,8 +185,8 @@ def test_places_in_utm_and_dates_in_parts(network, annotate):
         ("Common name,Channel", "Class 7,1", "unknown name"),
     ],
 )
-def test_what_a_name_stands_for(annotate, header, row, reason):
-    written = annotate(f"{header},Confidence\n{row},0.5", **ITHACA)
+def test_what_a_name_stands_for(annotate, regional, header, row, reason):
+    written = annotate(f"{header},Confidence\n{row},0.5", model=regional, **ITHACA)
     assert written.splitlines()[1].split(b",")[-4].decode() == reason
 
 

@@ -51,9 +51,9 @@ def season(tmp_path):
 
 
 @pytest.fixture
-def check(network, season, tmp_path):
+def check(regional, season, tmp_path):
     def run(out="out.csv", results=season, **options):
-        return network.annotate(results, tmp_path / out, **{"sites": tmp_path / "sites.csv"} | options)
+        return regional.annotate(results, tmp_path / out, **{"sites": tmp_path / "sites.csv"} | options)
 
     return run
 
