@@ -7,8 +7,9 @@ run: .venv/runs qt-libraries
 	$(BIN)/rangescope
 
 # Most tests are too small to keep two threads busy, so two processes are quicker.
+# A restarted process would only repeat the test that hung it.
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0
 
 check: setup
 	$(BIN)/ruff check .

@@ -359,4 +359,6 @@ class Monkey:
 
 
 def _opens_a_dialog(control):
-    return hasattr(control, "text") and control.text().endswith("…")
+    """A button that shows only an icon has its ellipsis in the name that a screen reader says."""
+    names = [getattr(control, kind)() for kind in ("text", "accessibleName") if hasattr(control, kind)]
+    return any(name.endswith("…") for name in names)

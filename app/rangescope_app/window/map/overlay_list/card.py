@@ -38,7 +38,7 @@ class OverlayCard(QFrame):
         self._facts = ChangeDetector()
         self.rows: dict[str, OverlayRow] = {}  # by path, the topmost layer first
 
-        self.add = IconButton("mdi6.plus", "Add layers")
+        self.add = IconButton("mdi6.plus", "Add layers…")
         self.fold = IconButton("mdi6.chevron-down", "Fold or unfold the list of layers")
         self.model_opacity = opacity_slider("Opacity of the model's colours")
         self._heading = row(label("Your layers", size=13, bold=True), None, self.add, self.fold)
