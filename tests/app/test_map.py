@@ -107,29 +107,25 @@ def test_the_gate_fades_where_the_species_is_absent(user):
 
 def test_a_scarce_birds_range_is_plain_with_no_setting_changed(user, starter):
     ranges = user.session.main.info.ranges
-
-    def at_its_best_place(row):
-        return starter.predict(ranges.best_lat[row], ranges.best_lon[row], int(ranges.best_week[row]))[0, row]
-
     sides = ranges.bounds[:, 2:] - ranges.bounds[:, :2]
     # The widespread land bird whose peak is nearest to twice the threshold.
     candidates = [row for row in np.flatnonzero(sides.min(axis=1) > 10) if not starter.species[int(row)].is_seabird]
-    candidates = sorted(candidates, key=lambda row: abs(ranges.peak[row] - 2 * starter.threshold))
-    # The peak leaves out local habitat, so pass over a bird whose best place it lowers.
-    scarce = next(int(row) for row in candidates if at_its_best_place(row) > 0.9 * ranges.peak[row])
+    scarce = int(min(candidates, key=lambda row: abs(ranges.peak[row] - 2 * starter.threshold)))
     assert ranges.peak[scarce] < 0.05
     lat = float(ranges.best_lat[scarce])
     lon = float(ranges.best_lon[scarce])
-    user.session.store.update(
-        week=int(ranges.best_week[scarce]), camera=Camera(lat=lat, lon=lon, zoom=84, meridian=lon)
-    )
+    week = int(ranges.best_week[scarce])
+    user.session.store.update(week=week, camera=Camera(lat=lat, lon=lon, zoom=84, meridian=lon))
     user.session.choose_species(starter.species[scarce])
     user.wait_for_map()
     scale = user.map.scene.caption.scale
     assert "share of checklists" in scale.meaning
-    assert (
-        max(user.colour_at(lat + north, lon + east).saturation() for north in (-1, 0, 1) for east in (-1, 0, 1)) > 150
-    )
+    # Local habitat moves the bird off its regional peak, so the library says where it is likeliest.
+    nearby = Grid.from_bounds(lon - 1, lat - 1, lon + 1, lat + 1, resolution=0.25)
+    (values,) = starter.range(scarce, nearby, weeks=[week])
+    rows, columns = np.unravel_index(np.argsort(-values, axis=None)[:9], values.shape)
+    likeliest = zip(nearby.latitudes[rows], nearby.longitudes[columns], strict=True)
+    assert max(user.colour_at(*place).saturation() for place in likeliest) > 150
 
     user.press(Key.Key_S)
     assert scale.high < 0.1

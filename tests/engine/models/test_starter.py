@@ -118,6 +118,12 @@ def test_a_towns_everyday_birds_come_first(starter, everyday_bird, scarcer_bird,
     assert everyday > 1.3 * scarcer
 
 
+@pytest.mark.xfail(strict=True, reason="a known fault of the starter, which keeps it under the threshold there")
+def test_a_pipit_climbs_from_the_plains_to_the_summits_to_breed(starter):
+    trail_ridge, denver = value(starter, "Anthus rubescens", [40.42, 39.74], [-105.75, -104.99], 26)
+    assert trail_ridge > starter.threshold > 5 * denver
+
+
 def test_a_desert_has_fewer_ducks_than_the_coast(starter):
     simpson_desert, adelaide = value(starter, "Pacific Black Duck", [-25.5, -34.9], [137, 138.6], "year")
     assert simpson_desert < adelaide / 5
