@@ -3,6 +3,9 @@
 They are Natural Earth's, with the small islands that it lacks. A country loses the distant territories that
 geography/territories.tsv lists, a model-labelled table. Those are the islands and overseas parts some 400 km or more
 from the rest of their country. Alaska and Borneo are main territory, and a nation of scattered islands stays whole.
+
+Natural Earth gives some states a neighbour's name. geography/misnamed_states.tsv has the right ones, which follow its
+own column of GeoNames' names.
 """
 
 import csv
@@ -77,13 +80,16 @@ def read_countries() -> dict[str, Region]:
 
 
 def read_states(countries: dict[str, Region]) -> list[Region]:
-    columns = "name_en", "name", "adm0_a3", "latitude", "longitude", "iso_a2"
+    columns = "adm1_code", "name_en", "name", "adm0_a3", "latitude", "longitude", "iso_a2"
     shapes, fields = natural_earth("10m_admin_1_states_provinces_lakes", *columns)
+    right_names = {row["code"]: (row["name"], row["local_name"]) for row in table("misnamed_states.tsv")}
     states = []
     namesakes = Counter()
-    for shape, english, local, country, lat, lon, iso_code in zip(shapes, *fields, strict=True):
+    for shape, code, english, local, country, lat, lon, iso_code in zip(shapes, *fields, strict=True):
         if not local or country not in countries:
             continue
+        if code in right_names:
+            english, local = right_names[code]
         # English names drop the word that tells Washington from its capital district.
         name = local if country == "USA" else english or local
         # A full name must pick out one region, since saved views and the command line go by it.

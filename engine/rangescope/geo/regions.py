@@ -14,11 +14,12 @@ from rangescope_resources import FOLDER
 
 _MOST_CHOICES = 30
 _SUGGESTIONS = 3
+_RENAMED = {"Mahaica-Berbice (2), Guyana": "Mahaica-Berbice, Guyana"}  # saved views hold full names
 
 
 def find_region(name: str) -> Place:
     """The one country or state of a name. A name that several share is refused, with the full name of each."""
-    row = _rows_by_full_name().get(fold(name))
+    row = _rows_by_full_name().get(fold(_RENAMED.get(name, name)))
     if row is not None:
         return gazetteer()[row]
     found = find_places(name, _MOST_CHOICES, regions_only=True, exact=True)

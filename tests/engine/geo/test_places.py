@@ -3,7 +3,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rangescope import InputError
+from rangescope import Area, InputError
 from rangescope.geo.coordinates import parse_coordinates
 from rangescope.geo.gazetteer import gazetteer
 from rangescope.geo.labels import place_labels
@@ -66,6 +66,28 @@ def test_the_nearest_town():
     assert describe_place(50.83, 12.92) == "Chemnitz, Saxony, Germany"
     assert describe_place(47.9, 1.9) == "Orléans, Loiret, France"
     assert describe_place(-22.7, 133.88).startswith("111 km N of Alice Springs")
+
+
+@pytest.mark.parametrize(
+    ("state", "lat", "lon"),
+    [
+        ("Napo, Ecuador", -0.99, -77.81),  # Tena
+        ("Tungurahua, Ecuador", -1.25, -78.62),  # Ambato
+        ("Maekel, Eritrea", 15.33, 38.93),  # Asmara
+        ("Debub, Eritrea", 14.89, 38.82),  # Mendefera
+        ("Anseba, Eritrea", 15.78, 38.45),  # Keren
+        ("Northern Red Sea, Eritrea", 16.67, 38.48),  # Nakfa
+        ("Upper Demerara-Berbice, Guyana", 6.0, -58.3),  # Linden
+        ("Upper Takutu-Upper Essequibo, Guyana", 2.83, -59.52),  # Dadanawa
+        ("Cuyuni-Mazaruni, Guyana", 5.87, -60.62),  # Kamarang
+    ],
+)
+def test_a_state_holds_its_own_towns(state, lat, lon):
+    assert Area.find(state).geometry.contains(shapely.Point(lon, lat))
+
+
+def test_a_region_stored_under_an_earlier_name_is_found():
+    assert Area.find("Mahaica-Berbice (2), Guyana").geometry.contains(shapely.Point(-57.83, 6.24))
 
 
 def test_each_region_has_a_name_of_its_own():
