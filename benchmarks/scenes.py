@@ -88,6 +88,9 @@ class Stopwatch:
     def has_the_year(self):
         return len(self.session.ready_weeks()) == WEEKS
 
+    def has_the_exact_year(self):
+        return self.has_the_year() and not self.session.main.frames.drafted_weeks()
+
     def settle(self, **changes):
         self.session.store.update(**changes)
         wait_until(lambda: self.window.finished_drawing)
@@ -111,6 +114,14 @@ def launching(watch):
 
 
 def years(watch):
+    _time_years(watch, "ready to play", watch.has_the_year)
+
+
+def exact_years(watch):
+    _time_years(watch, "exact in every week", watch.has_the_exact_year)
+
+
+def _time_years(watch, stage, is_done):
     """Each view is new, so nothing that was kept serves it."""
     views = [
         ("The world: a continental bird's year", "Turdus migratorius", Camera(lon=-100, meridian=-100)),
@@ -122,7 +133,7 @@ def years(watch):
     pump(1500)  # for the worker to warm up
     for name, species, camera in views:
         change = partial(watch.session.store.update, species=species, camera=camera)
-        watch.time(change, {f"{name}, ready to play": watch.has_the_year})
+        watch.time(change, {f"{name}, {stage}": is_done})
 
 
 def exploring(watch):

@@ -20,8 +20,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.tables import Row
 
 STARTED = time.perf_counter()
-SCENES = ("launching", "launching", "years", "exploring", "choosing", "mitree")
-NEWER_SCENES = ("choosing",)  # than release 0.2.0, so they are timed in this checkout alone
+SCENES = ("launching", "launching", "years", "exact_years", "exploring", "choosing", "mitree")
+NEWER_SCENES = ("exact_years", "choosing")  # than release 0.2.0, so they are timed in this checkout alone
 SCENE_SECONDS = 300  # after which a scene shows where it is, and ends
 RANDOM_ACTION_SECONDS = 5
 MEMORY = "Memory of both processes, at its highest"

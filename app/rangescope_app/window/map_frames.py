@@ -69,6 +69,10 @@ class MapFrames(QObject):
     def ready_weeks(self) -> frozenset[int]:
         return frozenset(week for week in self._ready if week)
 
+    def drafted_weeks(self) -> frozenset[int]:
+        """The ready weeks whose exact frames have yet to come."""
+        return frozenset(week for week in self.ready_weeks() if self._by_week[week].draft)
+
     def show(
         self,
         subject: Subject | None,
@@ -136,7 +140,7 @@ class MapFrames(QObject):
             self._fill_in.ask(None)
         elif not isinstance(asked, FillIn) or (asked.subject, asked.lattice) != (subject, lattice):
             weeks = ALL_WEEKS[week - 1 :] + ALL_WEEKS[: week - 1]
-            drafted = tuple(one for one in weeks if one in self._ready and self._by_week[one].draft)
+            drafted = tuple(sorted(self.drafted_weeks(), key=weeks.index))
             self._fill_in.ask(FillIn(subject, lattice, weeks, drafted))
 
     def _ask_nothing(self) -> None:
