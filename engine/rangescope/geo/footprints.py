@@ -41,6 +41,8 @@ class Footprints:
 
     def points(self, across: int) -> tuple[Floats, Floats]:
         """Latitudes and longitudes [footprints, across squared], spread evenly, from the centre outwards."""
+        if across == 1:
+            return self.lat[:, None].clip(-90, 90), wrap_longitude(self.lon[:, None])
         offsets = (np.indices((across, across)).reshape(2, -1) * 2 + 1) / across - 1
         north, east = offsets[:, np.argsort(np.hypot(*offsets), kind="stable")]
         half_lat, half_lon = self.half_sides()

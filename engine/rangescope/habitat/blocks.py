@@ -40,8 +40,10 @@ class BlockReader:
 
     def read(self, rows: Integers, columns: Integers) -> NDArray[Any]:
         """[..., bands] at pixels that are within the raster. The two broadcast against each other."""
-        block_rows, rows_within = np.divmod(rows, self._block)
-        block_columns, columns_within = np.divmod(columns, self._block)
+        block_rows = rows // self._block  # `divmod` takes several times as long
+        block_columns = columns // self._block
+        rows_within = rows - block_rows * self._block
+        columns_within = columns - block_columns * self._block
         blocks = block_rows * self._blocks_across + block_columns
         within = rows_within * self._block + columns_within
         with self._lock:

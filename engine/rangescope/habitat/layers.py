@@ -146,9 +146,13 @@ def _weighted(rows: Floats, members: Integers, weights: Floats) -> Floats:
 
 def _means(degrees: float, lat: Floats, lon: Floats) -> Floats:
     """[points, FEATURE_COUNT], between the stored means of the four nearest cells of this size."""
-    pixels, weights = _corners(_reader(f"means-{degrees}"), lat, lon)
+    raster = _reader(f"means-{degrees}")
+    top, left, weights = _between_pixels(raster, lat, lon)
+    # Many points lie between the same four cells, which are read and decoded once.
+    firsts, which = np.unique(top * raster.columns + left, return_inverse=True)
+    pixels = _four_pixels(raster, *np.divmod(firsts, raster.columns))
     shares = torch.from_numpy(pixels).flatten(0, 1).float().square_().mul_(1 / SHARE_STEPS**2).numpy()
-    members = np.arange(len(shares)).reshape(4, -1).T.copy()
+    members = np.arange(len(shares)).reshape(4, -1).T.take(which, axis=0)
     result = torch.from_numpy(_weighted(shares, members, weights.T.copy()))
     for group in (features.ELEVATION, COVER):  # rounding leaves their sums a little off 1
         result[:, group] /= result[:, group].sum(dim=1, keepdim=True).clamp_(min=_SOME_LAND)
@@ -168,6 +172,12 @@ def _overlay_cover(rows: Floats, covers: Integers, lat: Floats) -> None:
 
 def _corners(raster: BlockReader, lat: Floats, lon: Floats) -> tuple[Integers, Floats]:
     """The four pixels around each point of a raster of the world, [4, points, bands], and their bilinear weights."""
+    top, left, weights = _between_pixels(raster, lat, lon)
+    return _four_pixels(raster, top, left), weights
+
+
+def _between_pixels(raster: BlockReader, lat: Floats, lon: Floats) -> tuple[Integers, Integers, Floats]:
+    """The row and column of the first of those pixels, and the weights."""
     row = ((90 - lat) * (raster.rows / 180) - 0.5).clip(0, raster.rows - 1)
     column = (lon + 180) * (raster.columns / 360) - 0.5
     top = np.minimum(row.astype(np.int32), raster.rows - 2)
@@ -175,10 +185,14 @@ def _corners(raster: BlockReader, lat: Floats, lon: Floats) -> tuple[Integers, F
     down = (row - top).astype(np.float32)
     right = (column - left).astype(np.float32)
     weights = np.stack([(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right])
+    return top, left % raster.columns, weights
+
+
+def _four_pixels(raster: BlockReader, top: Integers, left: Integers) -> Integers:
     rows = np.stack([top, top + 1])
-    columns = np.stack([left, left + 1]) % raster.columns
+    columns = np.stack([left, np.where(left == raster.columns - 1, 0, left + 1)])
     pixels = raster.read(rows[:, None], columns)
-    return pixels.reshape(4, *pixels.shape[2:]), weights
+    return pixels.reshape(4, *pixels.shape[2:])
 
 
 @cache

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
@@ -47,12 +48,12 @@ class LocalHabitat:
         lat = footprints.lat.astype(np.float32)
         return Sites(torch.from_numpy(here), torch.from_numpy(around), torch.from_numpy(lat), footprints.best)
 
-    def log_odds(self, sites: Sites, weeks: Tensor, species: Tensor) -> Tensor:
-        """[weeks or 1, sites, species], and 0 for a species of unknown habits. `weeks` broadcasts with [1, sites]."""
+    def log_odds(self, sites: Sites, weeks: Tensor, species: Tensor, product: term.Product = linear) -> Tensor:
+        """As `term.log_odds`, and 0 for a species of unknown habits."""
         birds, strengths = _shipped_birds()
         rows = self._rows.index_select(0, species.cpu())
         is_known = rows != _UNKNOWN
-        log_odds = term.log_odds(sites, birds[rows * is_known], strengths, weeks.cpu())
+        log_odds = term.log_odds(sites, birds[rows * is_known], strengths, weeks.cpu(), product)
         return log_odds if is_known.all() else log_odds.mul_(is_known.float())
 
     def measured(self, sites: Sites, name: str) -> Tensor:

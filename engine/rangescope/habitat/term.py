@@ -4,18 +4,23 @@ Suitability is a sum over a site's shares of elevation bands, or of kinds of cov
 parts' suitabilities, and keeps a mountain bird that its mean height would lose.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
 from rangescope.habitat import features, treeline
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, LAND
 from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, USE_WEIGHTS, Habits, Strengths
 from rangescope.habitat.sites import Sites
+from rangescope.matrices import columns_of
 from rangescope.weeks import WEEKS
+
+Product = Callable[[Tensor, Tensor], Tensor]  # from [n, width] and [k, width] to [n, k], as `linear` is
 
 HIGHEST_LOG_ODDS = 1.5
 FINER_FEATURES = slice(COVER.start, LAND)
@@ -47,6 +52,7 @@ _LEAST_AROUND = 0.1
 _LAND_BIRD_AT_SEA = -2.0
 _ON_AN_ICE_SHEET = -3.0  # a glacier has rock beside it, and an ice sheet has none
 _ICE = COVER.start + list(COVERS).index("snow and ice")
+_TRACE_OF_ICE = 0.1  # with less, the term for an ice sheet is lost in rounding
 _UNMAPPED_PONDS = 0.2  # most fresh water is too small to be on the map
 _LOWLAND_M = 100  # a bird that comes down this far has no lower limit
 _KNOT_DEGREES = 6  # heights that vary with latitude are worked out at this spacing
@@ -61,10 +67,9 @@ _BEST_FINER_GAIN = 0.3  # the finer part is known only as a mean, which the best
 class _Weights(NamedTuple):
     """Birds with the same heights are one class, and so are those with the same use of habitats."""
 
-    bands: Tensor  # [classes of heights, knots, bands]: the suitability of each
+    bands: Tensor  # [knots, classes of heights, bands]: the suitability of each
     varies_with_latitude: Tensor  # [classes of heights]
     covers: Tensor  # [classes of use, finer features]
-    on_an_ice_sheet: Tensor  # [classes of use], in log-odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +78,7 @@ class Birds(Habits):
 
     heights_class: Tensor
     use_class: Tensor
+    without_trees: Tensor  # log-odds
     weights: _Weights
 
     @staticmethod
@@ -82,12 +88,17 @@ class Birds(Habits):
         by_heights, heights_class = _classes(habits, habits.heights.flatten(1))
         by_use, use_class = _classes(habits, torch.column_stack([habits.use, habits.at_sea]))
         weights = _Weights(
-            bands=_band_suitability(usual_heights(by_heights, _KNOTS[:, None, None])).permute(2, 0, 1).contiguous(),
+            bands=_band_suitability(usual_heights(by_heights, _KNOTS[:, None, None])).mT.contiguous(),
             varies_with_latitude=(by_heights.heights[:, 0] != by_heights.heights[:, 1]).any(dim=1),
             covers=_cover_weights(by_use).T.contiguous(),
-            on_an_ice_sheet=(1 - by_use.at_sea) * _ON_AN_ICE_SHEET,
         )
-        return Birds(**vars(habits), heights_class=heights_class, use_class=use_class, weights=weights)
+        return Birds(
+            **vars(habits),
+            heights_class=heights_class,
+            use_class=use_class,
+            without_trees=treeline.log_odds_without_trees(by_use)[use_class],
+            weights=weights,
+        )
 
 
 class _ByClass(NamedTuple):
@@ -96,12 +107,12 @@ class _ByClass(NamedTuple):
 
     def each(self) -> list[Tensor]:
         """[sites, birds] for each table."""
-        return [values.index_select(1, self.columns) for values in self.values]
+        return [columns_of(values, self.columns) for values in self.values]
 
     def total(self) -> Tensor:
-        """[sites, birds], of the sites' part and their surroundings'."""
+        """[sites, birds], of the sites' part and their surroundings'. The first of those is overwritten."""
         here, around = self.values
-        return (here + around).index_select(1, self.columns)
+        return columns_of(here.add_(around), self.columns)
 
 
 class Parts(NamedTuple):
@@ -116,70 +127,91 @@ class Parts(NamedTuple):
 
 
 def parts(sites: Sites, habits: Habits, strengths: Strengths) -> Parts:
-    by_heights, by_use = _labelled_parts(sites, Birds.of(habits), strengths)
+    birds = Birds.of(habits)
+    by_heights, by_use = _labelled_parts(sites, birds, strengths, linear)
     elevation, elevation_around = by_heights.each()
     cover, cover_around = by_use.each()
-    finer = _finer_part(sites, habits, strengths)
+    _add_ice_sheets(cover, sites, birds)
+    finer = _finer_part(sites, habits, strengths, linear)
     return Parts(elevation, elevation_around, cover, cover_around, finer, habits.level.expand_as(finer))
 
 
-def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor) -> Tensor:
-    """[weeks or 1, sites, birds]. `weeks` broadcasts against [1, sites]."""
-    elevation, cover = _labelled_parts(sites, Birds.of(habits), strengths)
+def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor, product: Product = linear) -> Tensor:
+    """[weeks or 1, sites, birds]. `weeks` broadcasts against [1, sites].
+
+    `product` may be a quicker kernel. The result lies in memory as its results do: site by site, or bird by bird.
+    """
+    birds = Birds.of(habits)
+    elevation, cover = _labelled_parts(sites, birds, strengths, product)
     by_height = elevation.total()
-    total = _finer_part(sites, habits, strengths).add_(habits.level).add_(cover.total()).add_(by_height)
+    total = cover.total().add_(_finer_part(sites, habits, strengths, product)).add_(habits.level)
+    _add_ice_sheets(total, sites, birds)
     summits = treeline.Summits.of(sites)
-    if summits.share.any():
-        total.addr_(summits.treeless(), treeline.log_odds_without_trees(habits))
-        by_height.mul_(1 - summits.share.unsqueeze(1))  # up there a migrant keeps its tie
+    has_summits = bool(summits.share.any())
+    if has_summits:
+        total.addr_(summits.treeless(), birds.without_trees)
     total = total.unsqueeze(0)
     if habits.migration.any():
-        total = torch.addcmul(total, freedom(habits, weeks), by_height, value=-1)
-        if (snow := summits.snow(weeks)).any():
+        if has_summits:  # up there a migrant keeps its tie
+            total.addcmul_(by_height, summits.share.unsqueeze(1))
+            by_height.mul_(1 - summits.share.unsqueeze(1))
+        tie = 1 - freedom(habits, weeks)
+        total = torch.addcmul(total, tie, by_height, out=total if len(weeks) == 1 else None)
+        if has_summits and (snow := summits.snow(weeks)).any():
             total.addcmul_(snow.unsqueeze(2), treeline.log_odds_in_snow(habits))
+    else:
+        total.add_(by_height)
     total.clamp_(max=HIGHEST_LOG_ODDS)
     if (sites.here[:, LAND] >= _ALL_LAND).all():
         return total
     return total.lerp_(at_sea(habits), 1 - ashore(sites, habits))
 
 
-def _labelled_parts(sites: Sites, birds: Birds, strengths: Strengths) -> tuple[_ByClass, _ByClass]:
+def _labelled_parts(sites: Sites, birds: Birds, strengths: Strengths, product: Product) -> tuple[_ByClass, _ByClass]:
     """The log-odds of elevation and of cover, each for the sites and for their surroundings."""
     here = sites.here
     if sites.best:
         here = (here / _ENOUGH_FOR_BEST).clamp_(max=1)
         here[:, features.SHORE : LAND] = (sites.here[:, features.SHORE : LAND] * 4).clamp_(max=1)
 
-    elevation = _elevation_sums(sites.lat, birds, here, sites.around)
+    tables = here, sites.around
+
+    elevation = _elevation_sums(sites.lat, birds, tables, product)
     _log_of_power(elevation.values[0], _LEAST_ELEVATION_SUITABILITY, strengths.elevation)
     _log_of_power(elevation.values[1], _LEAST_AROUND, -strengths.elevation_around)
 
-    classes, columns = birds.use_class.unique(return_inverse=True)
-    weights = birds.weights.covers.index_select(0, classes).T
-    cover = [table[:, FINER_FEATURES] @ weights for table in (here, sites.around)]
+    classes, columns = _distinct(birds.use_class)
+    weights = birds.weights.covers.index_select(0, classes)
+    cover = [product(table[:, FINER_FEATURES], weights) for table in tables]
     _log_of_power(cover[0], _LEAST_BEST_COVER if sites.best else _LEAST_COVER_SUITABILITY, strengths.cover)
     _log_of_power(cover[1], _LEAST_AROUND, -strengths.cover_around)
-    ice = sites.here[:, _ICE] * sites.around[:, _ICE]
-    if ice.any():
-        cover[0].addr_(ice**8, birds.weights.on_an_ice_sheet[classes])
     return elevation, _ByClass(cover, columns)
 
 
-def _finer_part(sites: Sites, habits: Habits, strengths: Strengths) -> Tensor:
+def _add_ice_sheets(total: Tensor, sites: Sites, habits: Habits) -> None:
+    """To log-odds [sites, birds]."""
+    ice = sites.here[:, _ICE] * sites.around[:, _ICE]
+    if (ice > _TRACE_OF_ICE).any():
+        total.addr_(ice**8, 1 - habits.at_sea, alpha=_ON_AN_ICE_SHEET)
+
+
+def _finer_part(sites: Sites, habits: Habits, strengths: Strengths, product: Product) -> Tensor:
     """[sites, birds]"""
     contrast = sites.here[:, FINER_FEATURES] - strengths.finer_around * sites.around[:, FINER_FEATURES]
-    finer = contrast @ habits.preferences.T
+    finer = product(contrast, habits.preferences)
     return finer.clamp_(min=0).add_(_BEST_FINER_GAIN) if sites.best else finer
 
 
 def _log_of_power(sums: Tensor, least: float, exponent: float) -> None:
     """In place, for the suitabilities that these sums give, which are from `least` to 1."""
-    sums.clamp_(least, 1).log_().mul_(exponent)
+    suitabilities = sums.clamp_(least, 1).numpy()
+    np.log(suitabilities, out=suitabilities)  # three times as fast as torch's
+    sums.mul_(exponent)
 
 
 def freedom(habits: Habits, weeks: Tensor) -> Tensor:
     """[*weeks.shape, birds]: the share of its tie to its breeding heights that each bird has lost."""
-    distinct, rows = weeks.unique(return_inverse=True)
+    distinct, rows = _distinct(weeks)
     apart = (distinct.unsqueeze(1) - habits.midsummer).abs_()
     from_midsummer = torch.minimum(apart, WEEKS - apart)
     lost = ((from_midsummer - 8) / 1.5).sigmoid_() * (_AWAY_FREEDOM * habits.migration)
@@ -212,30 +244,45 @@ def usual_heights(habits: Habits, latitude: float | Tensor) -> Tensor:
 
 def elevation_suitability(lat: Tensor, habits: Habits, *tables: Tensor) -> Tensor:
     """[tables, sites, birds] from tables of features, each [sites, FEATURE_COUNT]."""
-    sums = _elevation_sums(lat, Birds.of(habits), *tables)
+    sums = _elevation_sums(lat, Birds.of(habits), tables, linear)
     return torch.stack(sums.each()).clamp_(_LEAST_ELEVATION_SUITABILITY, 1)
 
 
-def _elevation_sums(lat: Tensor, birds: Birds, *tables: Tensor) -> _ByClass:
+def _elevation_sums(lat: Tensor, birds: Birds, tables: Sequence[Tensor], product: Product) -> _ByClass:
     """Where a bird's heights vary with latitude, a site lies between its suitabilities at the two nearest knots."""
-    classes, columns = birds.heights_class.unique(return_inverse=True)
-    bands = birds.weights.bands.index_select(0, classes)
-    if not (len(lat) and birds.weights.varies_with_latitude[classes].any()):
-        return _ByClass([table[:, ELEVATION] @ bands[:, 0].T for table in tables], columns)
-    shares = torch.stack([table[:, ELEVATION] for table in tables])
+    classes, columns = _distinct(birds.heights_class)
+    bands = birds.weights.bands
+    shares = [table[:, ELEVATION] for table in tables]
+    if not (len(lat) and birds.weights.varies_with_latitude.index_select(0, classes).any()):
+        at_the_equator = bands[0].index_select(0, classes)
+        return _ByClass([product(some, at_the_equator) for some in shares], columns)
+
+    def weights_from(knot: int) -> Tensor:
+        return torch.cat([bands[knot].index_select(0, classes), bands[knot + 1].index_select(0, classes)], dim=1)
+
     position = lat.abs() / _KNOT_DEGREES
     knots = position.long()
-    way = (position - knots).unsqueeze(1)
-    shared = torch.cat([shares * (1 - way), shares * way], dim=-1)
-    reached = np.flatnonzero(np.bincount(knots.numpy())).tolist()
-    weights = [bands[:, knot : knot + 2].flatten(1).T for knot in reached]
-    if len(reached) == 1:
-        return _ByClass(list(shared @ weights[0]), columns)
-    total = torch.empty(*shares.shape[:-1], len(classes))
-    for knot, its_weights in zip(reached, weights, strict=True):
-        sites = (knots == knot).nonzero().squeeze(1)
-        total.index_copy_(-2, sites, shared.index_select(-2, sites) @ its_weights)
-    return _ByClass(list(total), columns)
+    way = position.frac().unsqueeze(1)
+    shares = [torch.cat([some * (1 - way), some * way], dim=1) for some in shares]
+    # Most patches of sites lie between the same two knots. The sites that do not are worked out again.
+    counts = np.bincount(knots.numpy())
+    commonest = int(counts.argmax())
+    weights = weights_from(commonest)
+    sums = [product(some, weights) for some in shares]
+    for knot in np.flatnonzero(counts).tolist():
+        if knot != commonest:
+            sites = (knots == knot).nonzero().squeeze(1)
+            weights = weights_from(knot)
+            for total, some in zip(sums, shares, strict=True):
+                total.index_copy_(0, sites, linear(some.index_select(0, sites), weights))
+    return _ByClass(sums, columns)
+
+
+def _distinct(numbers: Tensor) -> tuple[Tensor, Tensor]:
+    """As `unique` with its inverse, for small whole numbers, which need no sorting."""
+    is_used = np.bincount(numbers.numpy().ravel()) > 0
+    positions = is_used.cumsum() - 1
+    return torch.from_numpy(np.flatnonzero(is_used)), torch.from_numpy(positions[numbers.numpy()])
 
 
 def _classes(habits: Habits, traits: Tensor) -> tuple[Habits, Tensor]:

@@ -15,8 +15,10 @@ import torch
 from torch import Tensor
 
 from rangescope.errors import ModelError
+from rangescope.geo.footprints import Footprints
 from rangescope.layers import effort
 from rangescope.layers.ground import Ground
+from rangescope.matrices import columns_of, is_by_column
 from rangescope.models.card import NO_HABITAT_HEAD
 from rangescope.models.evaluator import Blend, Gated, PredictsEnvironment, Uncertain
 from rangescope.models.model import Model
@@ -27,9 +29,10 @@ _REACHED_WITHIN_LIMITS = 1e-3  # by the ceilings of 19 in 20 of the species whos
 _MANY_SPECIES = 64  # from here it pays to find out which are present
 # Fewer species are possible in a smaller patch of cells, but each patch has its overhead.
 _PATCH_CELLS = 128
-_PATCH_SMALL_CELLS = 512
+_PATCH_SMALL_CELLS = 1024
 _SMALL_CELL_KM = 15
 _PATCH_CELLS_WITH_CEILINGS = 96
+_PATCH_ROWS = 8
 
 
 class SomeSpecies(NamedTuple):
@@ -76,7 +79,9 @@ class Block:
     def cells_in_cache(self, species_count: int) -> int:
         """For how many cells so many species can be read while their values stay in the processor's cache."""
         room = self.model.all_species_rows * len(self.model.info.species)
-        return max(room // (self.weeks * max(species_count, 1)), 1)
+        cells = max(room / (self.weeks * max(species_count, 1)), 1)
+        # Powers of two divide a patch evenly, and recur, so that they need no new kernels.
+        return 1 << math.ceil(math.log2(cells))
 
     def covered(self) -> Tensor:
         """[weeks, cells]"""
@@ -214,8 +219,7 @@ class Block:
             return _PATCH_CELLS_WITH_CEILINGS
         if self.model.limits is None or self.latents.is_cuda:
             return len(self)
-        are_small = 0 < self.ground.footprints.side_km.max() <= _SMALL_CELL_KM
-        return _PATCH_SMALL_CELLS if are_small else _PATCH_CELLS
+        return _PATCH_SMALL_CELLS if _are_small(self.ground.footprints) else _PATCH_CELLS
 
     def _may_reach(self, floor: float, ceilings: Tensor, species: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """The columns of regional ceilings [cells, species] that may reach the floor in any cell, and their limits."""
@@ -228,16 +232,21 @@ class Block:
         return kept[within_limits], limit.index_select(1, within_limits)
 
     def _values_above(self, floor: float, species: Tensor | None) -> tuple[Tensor | None, Tensor]:
-        log_odds = self._log_odds_by_cell(species)
         if not self._prunes_after_reading(floor):
-            return species, self.value_of(log_odds, species)
+            return species, self.value_of(self._log_odds_by_cell(species), species)
+        # In one week, much of local habitat's work is to pick out species, which is quickest if each lies together.
+        if self.weeks == 1 and self.model.habitat is not None:
+            log_odds = self.model.evaluator.log_odds(self.latents, species)
+        else:
+            log_odds = self._log_odds_by_cell(species)
         # Local habitat costs less than a range limit, so it comes first, and rules more species out.
         species, log_odds = self._without_the_low(floor, species, log_odds, self._most_from_habitat)
-        if (local := self.ground.local_log_odds(species)) is not None:
+        if (local := self.ground.local_log_odds(species, by_species=is_by_column(log_odds[0]))) is not None:
             log_odds.add_(local)
             if self.model.limits is not None:
                 species, log_odds = self._without_the_low(floor, species, log_odds, 0)
-        return species, self.regional_value_of(log_odds, species)
+        by_cell = log_odds.flatten(0, 1).contiguous().view(log_odds.shape)  # as the range limits are
+        return species, self.regional_value_of(by_cell, species)
 
     def _without_the_low(
         self, floor: float, species: Tensor | None, log_odds: Tensor, boost: float
@@ -245,7 +254,7 @@ class Block:
         """The species that reach the floor somewhere if `boost` is added to their log-odds, and those log-odds."""
         rows = log_odds.flatten(0, 1)  # columns are picked from a matrix four times as fast
         kept = _reaching(self._highest_values(rows, boost), floor)
-        log_odds = rows.index_select(1, kept).view(self.weeks, len(self), len(kept))
+        log_odds = columns_of(rows, kept).unflatten(0, (self.weeks, len(self)))
         return (kept if species is None else species[kept]), log_odds
 
     def _highest_values(self, log_odds: Tensor, boost: float) -> Tensor:
@@ -278,6 +287,16 @@ class Block:
         if self.model.info.partial_coverage:
             values[~self.covered()] = torch.nan
         return values
+
+
+def patch_rows(cells: Footprints, weeks: int) -> int:
+    """How many of a grid's rows make `Block.above`'s patches about square, in which the fewest species are possible."""
+    has_large_patches = weeks < _FEWEST_WEEKS_FOR_CEILINGS and _are_small(cells)
+    return math.isqrt(_PATCH_SMALL_CELLS) if has_large_patches else _PATCH_ROWS
+
+
+def _are_small(cells: Footprints) -> bool:
+    return bool(0 < cells.side_km.max(initial=0) <= _SMALL_CELL_KM)
 
 
 def _gated(model: Model) -> Gated:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 from rangescope.arrays import Integers
 from rangescope.geo.footprints import Footprints
 from rangescope.models.devices import uploaded
+from rangescope.models.kernels.operations import host_product
 from rangescope.models.model import Model
 
 if TYPE_CHECKING:
@@ -83,14 +85,18 @@ class Ground:
             return self._prepared.limit
         return self._on_device(self.model.limits.factor(self.footprints, species))
 
-    def local_log_odds(self, species: Tensor | None) -> Tensor | None:
-        """[weeks or 1, cells, species]. None while local habitat is off."""
+    def local_log_odds(self, species: Tensor | None, *, by_species: bool = False) -> Tensor | None:
+        """[weeks or 1, cells, species]. None while local habitat is off.
+
+        `by_species` asks for each species' cells to lie together in memory.
+        """
         if self.model.habitat is None or self.sites is None:
             return None
         if self._prepared and self.is_prepared_for(species):
             return self._prepared.local_log_odds
         chosen = torch.arange(len(self.model.info.species)) if species is None else species.cpu()
-        return self._on_device(self.model.habitat.log_odds(self.sites, torch.from_numpy(self.weeks), chosen))
+        product = partial(host_product, by_output=by_species)
+        return self._on_device(self.model.habitat.log_odds(self.sites, torch.from_numpy(self.weeks), chosen, product))
 
     def values(self, log_odds: Tensor, species: Tensor | None) -> Tensor:
         """From regional log-odds [weeks, cells, species], which are overwritten."""

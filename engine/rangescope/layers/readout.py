@@ -14,7 +14,7 @@ from rangescope.arrays import Flags, Floats, Integers
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.grid import Grid
 from rangescope.geo.sphere import EARTH_RADIUS_KM
-from rangescope.layers.blocks import Block, encoded, unencoded
+from rangescope.layers.blocks import Block, encoded, patch_rows, unencoded
 from rangescope.layers.catalogue import Layer
 from rangescope.layers.ground import Ground, same_weeks
 from rangescope.layers.latent_cache import LatentCache
@@ -27,7 +27,6 @@ OnBlock = Callable[[int], None]  # hears how many cells have just been done
 _Blocks = Callable[[slice, Tensor], Iterator[Block]]  # those of some footprints, prepared for some species
 
 _KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
-_PATCH_ROWS = 8
 _ZEROS_AT_ONCE = 1 << 20
 
 
@@ -159,16 +158,18 @@ def _cells_to_compute(model: Model, selection: Selection, grid: Grid, valued: Fl
         cells = np.flatnonzero(model.limits.cells_near(grid, torch.tensor(selection.species)).ravel() & valued)
     else:
         cells = np.flatnonzero(valued)
-    # Fewer species are possible in a patch of cells than along a row.
-    if selection.layer.kind.needs_every_species and model.evaluator.device.type == "cpu":
-        rows, columns = np.divmod(cells, grid.columns)
-        cells = cells[np.lexsort((columns, rows // _PATCH_ROWS))]
     footprints = grid_footprints(grid, cells)
     real = np.isfinite(footprints.lat)
     if not real.all():
         valued[cells[~real]] = False
         cells = cells[real]
         footprints = footprints[real]
+    # Fewer species are possible in a patch of cells than along a row.
+    if selection.layer.kind.needs_every_species and model.evaluator.device.type == "cpu":
+        rows, columns = np.divmod(cells, grid.columns)
+        order = np.lexsort((columns, rows // patch_rows(footprints, len(selection.weeks))))
+        cells = cells[order]
+        footprints = footprints[order]
     inside = inside_limits(model, selection, footprints)
     return (cells, footprints) if inside is None else (cells[inside], footprints[inside])
 

@@ -1,5 +1,7 @@
 """Local habitat against facts of geography, and against itself when asked in other ways."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import rasterio
@@ -15,6 +17,7 @@ from rangescope.habitat import blocks
 from rangescope.habitat.habits import shipped_habits
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.term import Birds, log_odds
+from rangescope.models.kernels.operations import host_product
 from rangescope.species import Species, SpeciesList
 
 NAMES = (
@@ -209,3 +212,16 @@ def test_a_raster_larger_than_the_budget_reads_the_same(tmp_path, monkeypatch):
     for seed in range(3):
         rows, columns = np.random.default_rng(seed).integers(200, size=(2, 10**seed, 2))
         assert np.array_equal(reader.read(rows, columns)[..., 0], values[rows, columns])
+
+
+@pytest.mark.parametrize("by_bird", [False, True])
+@pytest.mark.parametrize("weeks", [[2], [2, 24]])
+def test_quicker_products_change_no_term(by_bird, weeks):
+    _, habits, strengths = shipped_habits()
+    # From the Mediterranean over the Alps, across two of the latitudes at which heights are worked out.
+    sites = LocalHabitat(BIRDS).measure(Footprints.at(np.linspace(41, 49, 600), 7.7, 4))
+    birds = Birds.of(habits)[torch.arange(0, len(habits.level), 9)]
+    weeks = torch.tensor(weeks).unsqueeze(1)
+    quick = log_odds(sites, birds, strengths, weeks, partial(host_product, by_output=by_bird))
+    for site in range(0, len(sites), 20):
+        assert_allclose(quick[:, site], log_odds(sites[site : site + 1], birds, strengths, weeks)[:, 0], atol=1e-5)

@@ -77,6 +77,16 @@ def test_ruling_species_out_changes_no_count(library, in_cells, threshold, weeks
     assert ((fewest <= found) & (found <= most)).all()
 
 
+@pytest.mark.parametrize("weeks", [[3], [21, 22]])
+def test_ruling_species_out_of_large_patches_of_small_cells_changes_no_count(model, library, weeks):
+    alps = Grid.from_bounds(6, 45.5, 9, 48.5, 0.06)
+    values = plain_values(model, grid_footprints(alps), weeks)
+    found = library.richness(alps, weeks=weeks).reshape(len(weeks), -1)
+    assert found.any()
+    assert (found >= (values >= THRESHOLD * 1.0001).sum(axis=2)).all()
+    assert (found <= (values >= THRESHOLD * 0.9999).sum(axis=2)).all()
+
+
 def test_no_week_passes_its_ceiling(limited):
     evaluator = limited.evaluator
     for species in (None, torch.arange(0, 400, 3)):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from rangescope.models.kernels import onednn, tensor_cores
 
 _MANY_ROWS = 64  # from here, oneDNN's product is the quicker
+_MANY_OUTPUTS = 1 << 16  # a smaller product gains too little to pay for compiling its kernel
 _CHUNK = 32  # how many values share one maximum in `top_values`
 _JOINED = 3  # how many sequences attend as one
 
@@ -53,18 +54,32 @@ def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor
     many = len(rows) >= _MANY_ROWS and onednn.is_available(latent.device) and not layer.weight.requires_grad
     if many and not onednn.is_worth_compiling(latent):
         return nn.functional.linear(latent, nn.functional.embedding(rows, layer.weight), layer.bias[rows])
-    if many and latent.dim() == 2:
+    if many:
         # oneDNN compiles a kernel for each size, so sizes are rounded up to a few.
         padded = nn.functional.pad(rows, (0, -len(rows) % _MANY_ROWS))
         weights = nn.functional.embedding(padded, layer.weight)
-        return onednn.product(latent, weights, layer.bias[padded])[:, : len(rows)]
+        if latent.dim() == 2:
+            return onednn.product(latent, weights, layer.bias[padded])[:, : len(rows)]
     # From here on each row's outputs lie together in memory, as maps and rasters want them.
-    weights = nn.functional.embedding(rows, layer.weight)
     biases = layer.bias[rows].unsqueeze(-1)
     if many:
-        by_row = onednn.product(weights, latent.flatten(0, -2).contiguous()).add_(biases)
+        by_row = onednn.product(weights, latent.flatten(0, -2).contiguous())[: len(rows)].add_(biases)
         return by_row.view(len(rows), *latent.shape[:-1]).movedim(0, -1)
+    weights = nn.functional.embedding(rows, layer.weight)
     return (weights.expand(*latent.shape[:-2], -1, -1) @ latent.mT).add_(biases).mT
+
+
+def host_product(x: Tensor, weights: Tensor, *, by_output: bool = False) -> Tensor:
+    """`x @ weights.T` for two matrices on the CPU, without gradients.
+
+    With `by_output`, each output's values lie together in memory.
+    """
+    count = len(weights)
+    if count < _MANY_ROWS or len(x) * count < _MANY_OUTPUTS or not onednn.is_available(x.device):
+        return (weights @ x.T).T if by_output else x @ weights.T
+    padded = nn.functional.pad(weights, (0, 0, 0, -count % _MANY_ROWS))  # to one of a few sizes
+    outputs = onednn.product(padded, x.contiguous()).T if by_output else onednn.product(x.contiguous(), padded)
+    return outputs[:, :count]
 
 
 def self_attention(qkv: Tensor, heads: int, *, fast: bool = False) -> Tensor:
