@@ -81,10 +81,11 @@ def test_an_areas_list_follows_the_picture_and_does_not_wait_for_finer_cells(ben
 def test_a_job_that_lowers_its_urgency_lets_others_pass(bench):
     bench.ask("behind", Urgency.BEHIND, "other tiles")
     bench.ask("year", Urgency.REST_OF_YEAR, "week 1", "week 2")
+    bench.ask("list", Urgency.SLOW_ANSWER, "ranking")
     bench.ask("visible", Urgency.PICTURE, "draft", Urgency.PAST_A_DRAFT, "exact")
     bench.run()
     contents = [envelope.content for envelope in bench.sent if not isinstance(envelope.content, Done)]
-    assert contents == ["draft", "week 1", "week 2", "exact", "other tiles"]
+    assert contents == ["draft", "ranking", "exact", "week 1", "week 2", "other tiles"]
 
 
 def test_equally_urgent_jobs_take_turns(bench):

@@ -13,16 +13,15 @@ from rangescope.layers import areas, points, regional
 from rangescope.layers.catalogue import Layer, masks_sea
 from rangescope.layers.habitat import explain_habitat
 from rangescope.layers.inputs import explain_inputs
-from rangescope.layers.looking_ahead import read_ahead
 from rangescope.layers.readout import point_values
 from rangescope.layers.selection import Selection
 from rangescope.layers.steps import Steps
-from rangescope.layers.tiles import TileCache
 from rangescope.models.devices import device_name
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
 from rangescope_app.worker import messages as m
 from rangescope_app.worker.listing import ListingRequest, answer_listing
+from rangescope_app.worker.maps import Maps
 from rangescope_app.worker.overlay_messages import OverlayRequest
 from rangescope_app.worker.scheduler import Reply
 from rangescope_app.worker.searching import regions_around, suggest_places, suggest_species
@@ -38,7 +37,7 @@ class Handlers:
     def __init__(self, device: str) -> None:
         self._device = device
         self._seasons = SeasonChecker()
-        self._tiles = TileCache()
+        self._maps = Maps()
         self._file = lru_cache(4)(self._open_file)
         self._model = lru_cache(4)(self._open_model)
         self._cells = lru_cache(2)(self._cut_into_cells)
@@ -57,16 +56,10 @@ class Handlers:
                 yield suggest_species(self._model(ref).info.species, query, language)
             case m.SearchPlaces(query):
                 yield suggest_places(query)
-            case m.VisibleFrame():
-                yield from self._visible_frame(request)
-            case m.OtherWeeks(subject, lattice, weeks):
-                model = self._model(subject.model)
-                yield from self._tiles.playable_frames(model, subject.layer, lattice, weeks, subject.land_only)
-            case m.FillIn():
-                yield from self._fill_in(request)
+            case m.VisibleFrame(subject) | m.OtherWeeks(subject) | m.FillIn(subject):
+                yield from self._maps.frames(request, self._model(subject.model))
             case m.LookAhead(ref, lattice):
-                yield from self._tiles.measure(self._model(ref), lattice)
-                yield from read_ahead(self._model(ref), lattice)
+                yield from self._maps.look_ahead(self._model(ref), lattice)
             case m.Probe(subjects, lat, lon):
                 yield [_probe(self._model(subject.model), subject.layer, lat, lon) for subject in subjects]
             case m.AskHabitat(ref, lat, lon, species):
@@ -132,37 +125,6 @@ class Handlers:
         km2 = yield from areas.occupied_km2(model, cells, request.species, request.threshold, request.mask)
         land_only = masks_sea(model.info.species[request.species], request.mask)
         return m.Occupancy(km2, cells.km2_for(land_only), land_only)
-
-    def _visible_frame(self, request: m.VisibleFrame) -> Iterator[object]:
-        model = self._model(request.subject.model)
-        layer = request.subject.layer
-        # A model of one period has few tiles to keep, so its sea is computed too, and is ready for the first gull.
-        land_only = request.subject.land_only and model.info.periods.weekly
-        lattice = request.lattice
-        if not request.preview:
-            yield from self._tiles.frames(model, layer, lattice, [request.week], land_only)
-            return
-        for frame in self._tiles.previewed_frame(model, layer, lattice, request.week, land_only, request.preview):
-            yield frame
-            if frame and frame.draft and frame.lattice == lattice:
-                yield m.Urgency.PAST_A_DRAFT
-
-    def _fill_in(self, request: m.FillIn) -> Iterator[object]:
-        ref, layer, land_only = request.subject
-        model = self._model(ref)
-        if not model.info.periods.weekly:
-            return
-        yield from self._tiles.fill(model, request.lattice, request.weeks[:1], land_only)
-        # The week on screen is put right first. The next pan or zoom comes sooner than the rest of the year is seen.
-        visible = [week for week in request.drafted_weeks if week == request.weeks[0]]
-        others = request.drafted_weeks[len(visible) :]
-        if visible:
-            yield from self._tiles.frames(model, layer, request.lattice, visible, land_only)
-        yield from self._tiles.prepare_drafts(model, request.weeks[:1])
-        if others:
-            yield from self._tiles.frames(model, layer, request.lattice, others, land_only)
-        yield from self._tiles.prepare_drafts(model, request.weeks)
-        yield from self._tiles.fill(model, request.lattice, request.weeks, land_only)
 
 
 def _warm_up(model: Model) -> Iterator[None]:

@@ -22,9 +22,9 @@ class Urgency(IntEnum):
     ANSWER = 0  # someone has just clicked or typed
     PICTURE = 1
     SLOW_ANSWER = 2  # someone waits for it, but it may take seconds
-    DETAIL = 3
-    REST_OF_YEAR = 4
-    PAST_A_DRAFT = 5  # what is on screen is nearly right already
+    PAST_A_DRAFT = 3  # what is on screen is nearly right already, and playing moves on without waiting for it
+    DETAIL = 4
+    REST_OF_YEAR = 5
     BEHIND = 6  # nobody waits for it
     OWN_THREAD = 7  # long, and unable to pause
 

@@ -1,8 +1,8 @@
 """The latents of a map's tiles, kept within a fixed budget. They serve every species, threshold and layer."""
 
 import mmap
+from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -10,12 +10,14 @@ from torch import Tensor
 
 from rangescope.arrays import Floats
 from rangescope.geo.lattice import TILE
+from rangescope.layers.cores import Cores
 from rangescope.layers.nodes import Nodes
 from rangescope.layers.pieces import Piece, batches, joined
 from rangescope.layers.store import Store
 from rangescope.models.model import Model
 
 KEPT_CELLS_AT_ONCE = 8192  # kept tiles are quick to read, so they go in larger batches
+_STEPS_A_BATCH = 16  # of new tiles; some cores are idle at a batch's start and end
 
 
 class TileJob(NamedTuple):
@@ -32,23 +34,11 @@ class TileJob(NamedTuple):
     def encoded_points(self, piece: Piece) -> int:
         return self.nodes.a_tile if self.nodes else len(piece.positions)
 
-    @property
-    def new_cells_at_once(self) -> int:
-        rows = rows_a_step(self.model)
-        if not self.nodes:
-            return rows
-        tiles = rows // (len(self.weeks) * self.nodes.a_tile)
-        return min(tiles * TILE**2, KEPT_CELLS_AT_ONCE)
-
-
-def rows_a_step(model: Model) -> int:
-    """How many cell-weeks to encode between pauses. A new request must wait for the step that is under way."""
-    return max(model.evaluator.block_rows // 2, 1)
-
 
 class TileLatents:
-    def __init__(self, budget_bytes: int) -> None:
+    def __init__(self, budget_bytes: int, cores: Cores) -> None:
         self._store = Store(budget_bytes)
+        self._cores = cores
 
     @property
     def used_bytes(self) -> int:
@@ -56,6 +46,13 @@ class TileLatents:
 
     def clear(self) -> None:
         self._store.clear()
+
+    def new_cells_at_once(self, job: TileJob) -> int:
+        if job.nodes:  # a batch's nodes are encoded with no pause
+            cells = job.model.evaluator.block_rows // (len(job.weeks) * job.nodes.a_tile) * TILE**2
+        else:
+            cells = _STEPS_A_BATCH * self._cores.rows_a_step(job.model) // len(job.weeks)
+        return min(cells, KEPT_CELLS_AT_ONCE)
 
     def holds(self, job: TileJob, piece: Piece) -> bool:
         return all(job.key(piece, week) in self._store for week in job.weeks)
@@ -83,17 +80,15 @@ class TileLatents:
         return [[self._store.use(job.key(piece, week), job.number) for piece in kept] for week in job.weeks]
 
     def encode(self, job: TileJob, batch: list[Piece]) -> Iterator[Tensor]:
-        """The latents of the batch's cells or nodes, block by block. They are kept once the last block is there."""
-        lat, lon = _places(job, batch)
-        compact = []
-        done = 0
-        at_once = max(rows_a_step(job.model) // len(job.weeks), 1)
-        parts = [slice(start, start + at_once) for start in range(0, len(lat), at_once)]
-        for block in chain.from_iterable(job.model.encode(lat[some], lon[some], job.weeks) for some in parts):
-            compact.append(block.to(job.model.evaluator.compact_dtype))
-            done += block.shape[1]
-            if done == len(lat):
-                self._keep(job, batch, torch.cat(compact, dim=1))
+        """The latents of the batch's cells or nodes, block by block. Each piece is kept as soon as it is whole."""
+        waiting = deque(batch)
+        unkept: list[Tensor] = []
+        for block in self._cores.encode(job.model, *_places(job, batch), job.weeks):
+            unkept.append(block.to(job.model.evaluator.compact_dtype))
+            while waiting and (size := job.encoded_points(waiting[0])) <= sum(some.shape[1] for some in unkept):
+                latents = torch.cat(unkept, dim=1) if len(unkept) > 1 else unkept[0]
+                self._keep(job, waiting.popleft(), latents[:, :size])
+                unkept = [latents[:, size:]]
             yield block
 
     def _at_points(self, job: TileJob, batch: list[Piece]) -> list[list[Tensor]]:
@@ -103,15 +98,13 @@ class TileLatents:
         sizes = [job.encoded_points(piece) for piece in batch]
         return [list(of_week.split(sizes)) for of_week in torch.cat(list(self.encode(job, batch)), dim=1)]
 
-    def _keep(self, job: TileJob, batch: list[Piece], latents: Tensor) -> None:
-        sizes = [job.encoded_points(piece) for piece in batch]
+    def _keep(self, job: TileJob, piece: Piece, latents: Tensor) -> None:
         for week, of_week in zip(job.weeks, latents, strict=True):
-            for piece, of_piece in zip(batch, of_week.split(sizes), strict=True):
-                key = job.key(piece, week)
-                if key in self._store:
-                    self._store.use(key, job.number)
-                elif self._store.make_room(of_piece.nbytes, job.number):
-                    self._store.add(key, _set_apart(of_piece), job.number)
+            key = job.key(piece, week)
+            if key in self._store:
+                self._store.use(key, job.number)
+            elif self._store.make_room(of_week.nbytes, job.number):
+                self._store.add(key, _set_apart(of_week), job.number)
 
 
 def _stacked(by_week: list[list[Tensor]]) -> Tensor:

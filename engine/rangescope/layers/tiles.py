@@ -18,6 +18,7 @@ from rangescope.arrays import Floats, Integers
 from rangescope.geo.lattice import Lattice
 from rangescope.layers.blocks import Block, encoded, unencoded
 from rangescope.layers.catalogue import Layer
+from rangescope.layers.cores import Cores
 from rangescope.layers.frames import Frame
 from rangescope.layers.ground import Ground, same_weeks
 from rangescope.layers.node_mesh import NodeMesh
@@ -65,9 +66,10 @@ class _Map(NamedTuple):
 
 class TileCache:
     def __init__(self, budget_bytes: int = DEFAULT_BUDGET_BYTES) -> None:
-        self._latents = TileLatents(budget_bytes)
+        cores = Cores()
+        self._latents = TileLatents(budget_bytes, cores)
         self._sites = TileSites(int(budget_bytes * _MEASURED_SHARE))
-        self._world = WorldNodes(int(budget_bytes * _NODES_SHARE))
+        self._world = WorldNodes(int(budget_bytes * _NODES_SHARE), cores)
         self._job_numbers = count()
 
     @property
@@ -138,7 +140,7 @@ class TileCache:
             kept, missing = self._kept_and_missing(job, pieces)
             self._latents.use(job, kept)
             yield
-            for batch in batches(missing, job.new_cells_at_once):
+            for batch in batches(missing, self._latents.new_cells_at_once(job)):
                 self._sites.of_cells(job.model, batch, job.number)
                 yield
                 try:
@@ -194,7 +196,7 @@ class TileCache:
         kept, missing = self._kept_and_missing(job, pieces)
         to_read = list(batches(kept, KEPT_CELLS_AT_ONCE))
         if at_nodes is None:
-            to_read += batches(missing, job.new_cells_at_once)
+            to_read += batches(missing, self._latents.new_cells_at_once(job))
         for batch in to_read:
             yield from self._within_memory(job.model, partial(self._read_batch, job, wanted, batch, values))
         if at_nodes is not None and missing:

@@ -4,7 +4,7 @@ The nodes are the same in every view and projection, and a few weeks stand for t
 draft of any species, place and week needs no encoder. Nothing but a map's colours may come from them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -15,10 +15,10 @@ from torch import Tensor
 from rangescope.arrays import Flags, Floats, Integers
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.land import WORLD, distance_map
+from rangescope.layers.cores import Cores
 from rangescope.layers.node_mesh import NodeMesh, cubic_weights, places_of
 from rangescope.layers.steps import Steps
 from rangescope.layers.store import Store
-from rangescope.layers.tile_latents import rows_a_step
 from rangescope.models.model import Model
 from rangescope.weeks import WEEKS
 
@@ -75,8 +75,9 @@ class _Week:
 
 
 class WorldNodes:
-    def __init__(self, budget_bytes: int) -> None:
+    def __init__(self, budget_bytes: int, cores: Cores) -> None:
         self._store = Store(budget_bytes)
+        self._cores = cores
 
     @property
     def used_bytes(self) -> int:
@@ -119,24 +120,33 @@ class WorldNodes:
         keys = [(model.serial, mesh.spacing, week) for week in weeks]
         by_week = [self._store.use(key, job) if key in self._store else _Week(mesh.world_count) for key in keys]
         while True:
-            # Another job may have added some during the pause.
             lacking = np.array([of_week.lacks(mesh.nodes) for of_week in by_week])
             if not lacking.any():
                 return by_week
             # Nodes that lack the same weeks are encoded together, since those share the encoder's first block.
             its_weeks = lacking[:, lacking.any(axis=0).argmax()]
             rows = np.flatnonzero(its_weeks).tolist()
-            nodes = mesh.nodes[lacking[rows].all(axis=0)][: max(rows_a_step(model) // len(rows), 1)]
-            blocks = model.encode(*places_of(nodes, mesh.spacing), [weeks[row] for row in rows])
-            latents = torch.cat([block.to("cpu", model.evaluator.compact_dtype) for block in blocks], dim=1)
-            for row, of_week in zip(rows, latents, strict=True):
-                by_week[row].add(nodes, of_week, int(lacking[row].sum()) - len(nodes))
-                self._store.discard(keys[row])
-                if self._store.make_room(by_week[row].nbytes, job):
-                    self._store.add(keys[row], by_week[row], job)
-                elif only_to_keep:
-                    return by_week
-            yield
+            nodes = mesh.nodes[lacking[rows].all(axis=0)]
+            done = 0
+            for block in self._cores.encode(model, *places_of(nodes, mesh.spacing), [weeks[row] for row in rows]):
+                some = nodes[done : done + block.shape[1]]
+                done += len(some)
+                for row, latents in zip(rows, block.to("cpu", model.evaluator.compact_dtype), strict=True):
+                    by_week[row].add(some, latents, int(lacking[row].sum()) - done)
+                    if not self._keep(keys[row], by_week[row], job) and only_to_keep:
+                        return by_week
+                yield
+                # Another job may have added some during the pause.
+                if not all(by_week[row].lacks(nodes[done:]).all() for row in rows):
+                    break
+
+    def _keep(self, key: Hashable, of_week: _Week, job: int) -> bool:
+        """At its present size. Gives whether there was room."""
+        self._store.discard(key)
+        has_room = self._store.make_room(of_week.nbytes, job)
+        if has_room:
+            self._store.add(key, of_week, job)
+        return has_room
 
 
 def _from_key_weeks(weeks: Sequence[int]) -> Floats:

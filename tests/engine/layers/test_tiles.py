@@ -107,6 +107,18 @@ def test_only_new_cells_are_encoded(limited, encoded):
     assert sum(encoded) == VIEW.lattice(8).shape[0] * 16
 
 
+def test_a_frame_that_is_dropped_midway_keeps_its_finished_tiles(limited, monkeypatch):
+    monkeypatch.setattr(limited.evaluator, "block_rows", 1024)
+    cache = TileCache()
+    dropped = cache.frames(limited, Layer.of(limited.info, "gate", SWALLOW), VIEW.lattice(8), [22], False)
+    while not cache.used_bytes:
+        next(dropped)
+    dropped.close()
+    afterwards = count_encoded(limited, monkeypatch)
+    frames(cache, limited, SWALLOW, [22], name="gate")
+    assert 0 < sum(afterwards) < np.prod(VIEW.lattice(8).shape)
+
+
 def test_the_land_is_measured_once_for_every_species_and_week(limited, encoded, monkeypatch):
     model = limited.with_local_habitat()
     measured = []

@@ -10,6 +10,7 @@ from tests.support.limited import SWALLOW
 
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.sphere import unit_vectors, wrap_longitude
+from rangescope.layers.cores import Cores
 from rangescope.layers.node_mesh import NodeMesh, cubic_weights, places_of
 from rangescope.layers.steps import finish
 from rangescope.layers.world_nodes import KEY_WEEKS, WorldNodes
@@ -51,7 +52,7 @@ def plain_log_odds(model, mesh, weeks):
 @pytest.mark.parametrize("budget", [0, 1_000_000, 100_000_000])
 def test_jobs_that_take_turns_or_are_dropped_change_no_answer(limited, mesh, monkeypatch, budget):
     monkeypatch.setattr(limited.evaluator, "block_rows", 1024)
-    world = WorldNodes(budget)
+    world = WorldNodes(budget, Cores())
     list(islice(world.log_odds(limited, world.draft(limited, mesh, [6, 10]), SWALLOW, 0), 2))
     paused = world.log_odds(limited, world.draft(limited, mesh, KEY_WEEKS), SWALLOW, 1)
     list(islice(paused, 3))
@@ -62,7 +63,7 @@ def test_jobs_that_take_turns_or_are_dropped_change_no_answer(limited, mesh, mon
 
 
 def test_a_week_is_read_from_key_weeks_only_once_they_are_there(limited, mesh):
-    world = WorldNodes(100_000_000)
+    world = WorldNodes(100_000_000, Cores())
     assert world.draft(limited, mesh, [47]).weeks_read == (47,)
     finish(world.log_odds(limited, world.draft(limited, mesh, range(1, 49)), SWALLOW, 0))
     draft = world.draft(limited, mesh, [47])
@@ -70,7 +71,7 @@ def test_a_week_is_read_from_key_weeks_only_once_they_are_there(limited, mesh):
 
 
 def test_preparing_stops_when_the_budget_is_spent(limited):
-    world = WorldNodes(3_000_000)
+    world = WorldNodes(3_000_000, Cores())
     steps = sum(1 for _ in world.prepare(limited, range(1, 49), 0))
     assert 0 < world.used_bytes <= 3_000_000
-    assert steps < sum(1 for _ in WorldNodes(100_000_000).prepare(limited, range(1, 49), 0))
+    assert steps < sum(1 for _ in WorldNodes(100_000_000, Cores()).prepare(limited, range(1, 49), 0))

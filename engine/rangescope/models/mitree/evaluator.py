@@ -116,8 +116,9 @@ class MitreeEvaluator(Evaluator):
         if not len(near):
             return latents
         if self.device.type == "cuda":
-            found = self._encode_on_device(source.cut_on(self.device, lats[near], lons[near]))
-        else:
-            found = self._encode_distinct(source.cut(lats[near], lons[near]))
-        latents[to_device(near, torch.int64, self.device)] = found
+            chips = source.cut_on(self.device, lats[near], lons[near])
+            latents[to_device(near, torch.int64, self.device)] = self._encode_on_device(chips)
+        elif inside := source.cut_in_ecoregions(lats[near], lons[near]):
+            rows, its_chips = inside
+            latents[torch.from_numpy(near[rows])] = self._encode_distinct(its_chips)
         return latents

@@ -115,6 +115,9 @@ class ChipSource(Protocol):
 
     def cut(self, lat: Floats, lon: Floats) -> Chips: ...
 
+    def cut_in_ecoregions(self, lat: Floats, lon: Floats) -> tuple[Integers, Chips] | None:
+        """The rows of the places that the ecoregions do not rule out, and their chips. None if there are none."""
+
     def cut_on(self, device: torch.device, lat: Floats, lon: Floats) -> DeviceChips:
         """The same chips, cut on the device where that is possible."""
 

@@ -1,6 +1,7 @@
 """The small file that names a model's rasters and ecoregions, and the one place that cuts chips from them."""
 
 import glob
+import threading
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ import torch
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from rangescope.arrays import Flags, Floats
+from rangescope.arrays import Flags, Floats, Integers
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.sampling import Mosaic
@@ -76,6 +77,7 @@ class Inputs:
                 self.files += [tile.path for mosaic in self._mosaics[name] for tile in mosaic.tiles]
         ecoregions = description.settings.ecoregions
         self._zones = self._read_zones(ecoregions, level) if ecoregions else None
+        self._asking_zones = threading.Lock()  # GEOS indexes a prepared polygon on first use, which no two may share
         if ecoregions:
             self.files.append(self.path.parent / ecoregions.file)
 
@@ -102,12 +104,14 @@ class Inputs:
         return near
 
     def cut(self, lat: Floats, lon: Floats) -> Chips:
-        rasters = {}
-        for name, shape in self.shapes.items():
-            bands = [mosaic.cut(lat, lon, shape.size, shape.metres) for mosaic in self._mosaics[name]]
-            stacked = np.concatenate(bands, axis=3) if len(bands) > 1 else bands[0]
-            rasters[name] = stacked.transpose(0, 3, 1, 2)
-        return Chips(rasters, self._ecoregions(lat, lon))
+        return Chips(self._rasters(lat, lon), self._ecoregions(lat, lon))
+
+    def cut_in_ecoregions(self, lat: Floats, lon: Floats) -> tuple[Integers, Chips] | None:
+        codes = self._ecoregions(lat, lon)
+        rows = np.arange(len(lat)) if codes is None else np.flatnonzero(codes != "")
+        if not len(rows):
+            return None
+        return rows, Chips(self._rasters(lat[rows], lon[rows]), None if codes is None else codes[rows])
 
     def cut_on(self, device: torch.device, lat: Floats, lon: Floats) -> DeviceChips:
         rasters = {}
@@ -119,8 +123,19 @@ class Inputs:
     def ecoregion_name(self, code: str) -> str:
         return self._zones.names.get(code, code) if self._zones else code
 
+    def _rasters(self, lat: Floats, lon: Floats) -> dict[str, Floats]:
+        rasters = {}
+        for name, shape in self.shapes.items():
+            bands = [mosaic.cut(lat, lon, shape.size, shape.metres) for mosaic in self._mosaics[name]]
+            stacked = np.concatenate(bands, axis=3) if len(bands) > 1 else bands[0]
+            rasters[name] = stacked.transpose(0, 3, 1, 2)
+        return rasters
+
     def _ecoregions(self, lat: Floats, lon: Floats) -> NDArray[np.str_] | None:
-        return self._zones.codes_at(lat, lon) if self._zones else None
+        if self._zones is None:
+            return None
+        with self._asking_zones:
+            return self._zones.codes_at(lat, lon)
 
     def _on(self, device: torch.device, mosaic: Mosaic) -> DeviceMosaic:
         if (mosaic, device) not in self._uploaded:
