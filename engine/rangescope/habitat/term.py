@@ -141,6 +141,8 @@ def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor, 
 
     `product` may be a quicker kernel. The result lies in memory as its results do: site by site, or bird by bird.
     """
+    if not sites.here[:, LAND].any():
+        return at_sea(habits).repeat(len(weeks) if habits.migration.any() else 1, len(sites), 1)
     birds = Birds.of(habits)
     elevation, cover = _labelled_parts(sites, birds, strengths, product)
     by_height = elevation.total()

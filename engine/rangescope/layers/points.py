@@ -163,24 +163,34 @@ def highest_values(model: Model, footprints: Footprints, spans: Spans, floor: fl
 
 
 def highest_of_pairs(
-    model: Model, footprints: Footprints, spans: Spans, point: Integers, species: Integers, progress: Progress
+    model: Model,
+    footprints: Footprints,
+    spans: Spans,
+    point: Integers,
+    species: Integers,
+    progress: Progress,
+    ceilings: Floats | None = None,
 ) -> Floats:
     """For each pair of a footprint and a species, the highest value in that footprint's weeks. `point` never falls.
 
-    A footprint is encoded only if it lies within the range limit of one of its species.
+    A footprint is encoded only if it lies within the range limit of one of its species. Give the pairs'
+    `pair_ceilings` if they are known already.
     """
     values = np.zeros(len(point), dtype=np.float32)
-    possible = pair_ceilings(model, footprints, point, species) > 0
-    values[possible] = _highest_of_each_pair(model, footprints, spans, point[possible], species[possible], progress)
+    if ceilings is None:
+        ceilings = pair_ceilings(model, footprints, point, species)
+    possible = ceilings > 0
+    pairs = point[possible], species[possible], ceilings[possible]
+    values[possible] = _highest_of_each_pair(model, footprints, spans, *pairs, progress)
     return values
 
 
 def pair_ceilings(model: Model, footprints: Footprints, point: Integers, species: Integers) -> Floats:
     """What no pair can pass, as is known without the network: its range limit, or else 1."""
     ceilings = np.ones(len(point), dtype=np.float32)
-    # Where a model does not cover a place, even a species beyond its limit has no value.
-    if model.limits is None or model.info.partial_coverage:
+    if not _ceilings_are_limits(model):
         return ceilings
+    assert model.limits is not None
     for start in range(0, len(footprints), _FOOTPRINTS_AT_ONCE):
         some = slice(start, start + _FOOTPRINTS_AT_ONCE)
         pairs = _pairs_of(point, some)
@@ -188,8 +198,19 @@ def pair_ceilings(model: Model, footprints: Footprints, point: Integers, species
     return ceilings
 
 
+def _ceilings_are_limits(model: Model) -> bool:
+    # Where a model does not cover a place, even a species beyond its limit has no value.
+    return model.limits is not None and not model.info.partial_coverage
+
+
 def _highest_of_each_pair(
-    model: Model, footprints: Footprints, spans: Spans, point: Integers, species: Integers, progress: Progress
+    model: Model,
+    footprints: Footprints,
+    spans: Spans,
+    point: Integers,
+    species: Integers,
+    ceilings: Floats,
+    progress: Progress,
 ) -> Floats:
     values = np.empty(len(point), dtype=np.float32)
     needed, point = np.unique(point, return_inverse=True)
@@ -204,8 +225,14 @@ def _highest_of_each_pair(
             pairs = _pairs_of(point, slice(first, first + len(part)))
             distinct, columns = np.unique(species[pairs], return_inverse=True)
             wanted = model.indices(distinct)
-            weekly = part.prepared_for(wanted).values(wanted).cpu().numpy()
-            values[pairs] = weekly[:, point[pairs] - first, columns].max(axis=0)
+            rows = point[pairs] - first
+            limit = None
+            if _ceilings_are_limits(model):
+                of_pairs = np.zeros((len(part), len(distinct)), dtype=np.float32)
+                of_pairs[rows, columns] = ceilings[pairs]
+                limit = model.tensor(of_pairs)
+            weekly = part.prepared_for(wanted, limit).values(wanted).cpu().numpy()
+            values[pairs] = weekly[:, rows, columns].max(axis=0)
             progress(pairs.stop / len(point))
             yield len(part), None
 

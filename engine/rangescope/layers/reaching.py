@@ -24,16 +24,19 @@ def pairs_reaching(
 ) -> Flags:
     """For pairs as `highest_of_pairs` takes them: whether each reaches the threshold in any of the weeks."""
     reached = np.zeros(len(point), dtype=bool)
-    undecided = np.flatnonzero(pair_ceilings(model, footprints, point, species) >= threshold)
+    ceilings = pair_ceilings(model, footprints, point, species)
+    undecided = np.flatnonzero(ceilings >= threshold)
     untried = set(weeks)
     for some_weeks in (*_LIKELIEST_WEEKS, set(weeks)):
         span = sorted(untried & some_weeks)
         untried -= some_weeks
-        if span:
+        if span and len(undecided):
             # The last weeks are most of the work.
             tell = (lambda _: progress(0)) if untried else progress
             spans = [span] * len(footprints)
-            values = highest_of_pairs(model, footprints, spans, point[undecided], species[undecided], tell)
+            values = highest_of_pairs(
+                model, footprints, spans, point[undecided], species[undecided], tell, ceilings[undecided]
+            )
             reached[undecided] = values >= threshold
             undecided = undecided[values < threshold]
     return reached

@@ -53,8 +53,11 @@ def encode_repaired(evaluator: Evaluator, lat: Tensor, lon: Tensor, weeks: Seque
 def encode_points_repaired(evaluator: Evaluator, lat: Tensor, lon: Tensor, week: Tensor) -> Tensor:
     """As `Evaluator.encode_points`."""
     spoilt = week == WEEKS
-    latents = evaluator.encode_points(lat, lon, week.masked_fill(spoilt, _BEFORE))
-    if spoilt.any():
-        after = evaluator.encode_points(lat[spoilt], lon[spoilt], torch.full_like(week[spoilt], _AFTER))
-        latents[spoilt] = evaluator.midway(latents[spoilt], after)
+    if not spoilt.any():
+        return evaluator.encode_points(lat, lon, week)
+    # The weeks after go through the network with the rest, since a small batch of their own would be slow.
+    weeks = torch.cat([week.masked_fill(spoilt, _BEFORE), torch.full_like(week[spoilt], _AFTER)])
+    both = evaluator.encode_points(torch.cat([lat, lat[spoilt]]), torch.cat([lon, lon[spoilt]]), weeks)
+    latents = both[: len(week)]
+    latents[spoilt] = evaluator.midway(latents[spoilt], both[len(week) :])
     return latents

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from typing import NamedTuple, Self
 
 from rangescope.errors import InputError
@@ -106,26 +106,30 @@ class TextTable(Table):
         ends: list[str] = []
         with self.file.open() as file:
             is_from_windows = file.readline().endswith("\r\n")
-            while lines := file.readlines(_SCANNED_AT_ONCE):
-                if not self._are_plain(lines, is_from_windows):
+            while text := file.read(_SCANNED_AT_ONCE) + file.readline():
+                if not self._are_plain(text, is_from_windows):
                     return False
-                ends = [ends[0] if ends else lines[0], lines[-1]]
+                ends = [ends[0] if ends else text.partition("\n")[0], text.rstrip("\r\n").rpartition("\n")[2]]
         return bool(ends) and self._are_data(*(line.rstrip("\r\n").split(self.dialect.separator) for line in ends))
 
-    def _are_plain(self, lines: list[str], is_from_windows: bool) -> bool:
-        text = "".join(lines)
+    def _are_plain(self, text: str, is_from_windows: bool) -> bool:
+        """For some whole lines."""
         separator = self.dialect.separator
         # A byte-order mark, a byte that the encoding lacks, and the sign of a repeated header.
         marks = "\ufeff", "\ufffd", self.header.headings[self.least_cells - 1]
         if self._has_quotes(text) or any(mark in text for mark in marks):
             return False
-        if is_from_windows:
-            has_one_line_end = text.count("\r\n") == text.count("\r") == text.count("\n")
-        else:
-            has_one_line_end = "\r" not in text
-        may_be_blank = any(first == separator or first.isspace() for first in {line[0] for line in lines})
-        separator_counts = set(map(str.count, lines, repeat(separator)))
-        return has_one_line_end and not may_be_blank and separator_counts == {len(self.header) - 1}
+        if re.search(f"\n[\\s{re.escape(separator)}]", f"\n{text}"):  # a row that may be blank
+            return False
+        line_end = "\r\n" if is_from_windows else "\n"
+        if not text.endswith(("\r", "\n")):
+            text += line_end
+        if is_from_windows and text.count("\r\n") != text.count("\n"):
+            return False
+        # Without their cells, all the lines must be alike.
+        bare_line = (separator * (len(self.header) - 1) + line_end).encode()
+        bare = text.encode().translate(None, bytes(set(range(256)) - {*bare_line, *b"\r"}))
+        return bare == bare_line * (len(bare) // len(bare_line))
 
     def raw_rows(self) -> Iterator[Row]:
         for batch in self.raw_batches():

@@ -125,8 +125,12 @@ def test_large_unquoted_files_count_the_same(tmp_path, monkeypatch, damage, sepa
     position=st.sampled_from([0, 2, 4, None]),
     line_ends=st.sampled_from([["\n"], ["\r\n"], ["\r"], ["\n", "\r\n"], ["\r\n", "\n"]]),
     is_closed=st.booleans(),
+    scanned_at_once=st.sampled_from([1, 5, 6, 7, 1000]),
 )
-def test_duckdb_gets_the_rows_that_python_reads(tmp_path, oddity, position, line_ends, is_closed):
+def test_duckdb_gets_the_rows_that_python_reads(
+    tmp_path, monkeypatch, oddity, position, line_ends, is_closed, scanned_at_once
+):
+    monkeypatch.setattr(delimited, "_SCANNED_AT_ONCE", scanned_at_once)
     lines = ["1,2,3", "4,,é", "5, 6 ,", "7,#,\\"]
     if position is not None:
         lines.insert(position, oddity)

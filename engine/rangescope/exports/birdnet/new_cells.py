@@ -4,12 +4,12 @@ import datetime as dt
 import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rangescope.arrays import Flags, Integers
+from rangescope.arrays import Flags, Floats, Integers
 from rangescope.birdnet.detections import HEADER_ROW
 from rangescope.birdnet.recordings import Period
 from rangescope.birdnet.results import SCORE_COLUMN
@@ -20,7 +20,7 @@ from rangescope.exports.tables import as_text_cell
 from rangescope.weeks import WEEKS
 
 NEW_COLUMNS = (SCORE_COLUMN, "range_status", "range_reason", "range_site", "range_date", "range_week")
-_NO_SCORE = -1.0  # since no NaN equals another, a cache would never find one
+_BLANK = -1  # the last of each table in `_verdict_halves`
 
 _Texts = NDArray[np.object_]
 
@@ -40,18 +40,10 @@ class NewCells:
         is_written = (batch.names == HEADER_ROW) | (not self._is_cleaned)
         is_written[is_detection] = self._is_kept[entries] & ~rows.is_faint[is_detection]
 
-        verdicts = self._verdict_texts(entries, separator, with_comma)
+        verdicts = verdict_texts(self._verdicts.scores[entries], self._verdicts.reasons[entries], separator, with_comma)
         added = np.full(len(batch.names), separator * len(NEW_COLUMNS), dtype=object)
         added[is_detection] = verdicts + self._setting_texts(batch.settings[is_detection], separator)
         return added.tolist(), is_written
-
-    def _verdict_texts(self, entries: Integers, separator: str, with_comma: bool) -> _Texts:
-        distinct, like = np.unique(entries, return_inverse=True)
-        scores = self._verdicts.scores[distinct]
-        known = np.where(np.isnan(scores), _NO_SCORE, scores).tolist()
-        reasons = self._verdicts.reasons[distinct].tolist()
-        texts = map(_verdict_text, known, reasons, repeat(separator), repeat(with_comma))
-        return np.fromiter(texts, object, len(distinct))[like]
 
     def _setting_texts(self, numbers: Integers, separator: str) -> _Texts:
         distinct, like = np.unique(numbers, return_inverse=True)
@@ -65,11 +57,29 @@ def score_text(score: float) -> str:
     return "" if math.isnan(score) else f"{math.floor(score * 1e6) / 1e6:.6f}"
 
 
-@lru_cache(16_384)  # a week's recordings share their verdicts
-def _verdict_text(score: float, reason_number: int, separator: str, with_comma: bool) -> str:
-    text = "" if score == _NO_SCORE else score_text(score)
-    reason = REASONS[reason_number]
-    return separator.join(("", text.replace(".", ",") if with_comma else text, reason.status, reason))
+def verdict_texts(scores: Floats, reasons: Integers, separator: str, with_comma: bool) -> _Texts:
+    """Each row's score, status and reason, with a separator before each. `reasons` are positions in `REASONS`."""
+    is_blank = np.isnan(scores)
+    millionths = np.floor(np.where(is_blank, 0, scores).astype(np.float64) * 1e6).astype(np.int64)
+    thousandths, rest = np.divmod(millionths, 1000)
+    thousandths[is_blank] = _BLANK
+    rest[is_blank] = _BLANK
+    starts, ends = _verdict_halves(separator, with_comma)
+    texts: _Texts = starts[thousandths] + ends[reasons, rest]
+    return texts
+
+
+@lru_cache(4)
+def _verdict_halves(separator: str, with_comma: bool) -> tuple[_Texts, _Texts]:
+    """Joining two texts is far quicker than writing out each score as `score_text` does.
+
+    The starts run to the third decimal, by thousandths. The ends have the rest, by reason and the last three decimals.
+    """
+    point = "," if with_comma else "."
+    starts = [f"{separator}{number // 1000}{point}{number % 1000:03}" for number in range(1001)]
+    decimals = np.array([*(f"{number:03}" for number in range(1000)), ""], dtype=object)
+    words = np.array([separator.join(("", reason.status, reason)) for reason in REASONS], dtype=object)
+    return np.array([*starts, separator], dtype=object), decimals + words[:, None]
 
 
 @lru_cache(1024)

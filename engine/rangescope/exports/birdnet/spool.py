@@ -32,7 +32,9 @@ class Spool:
             self._batch_counts.append(0)
         self._tables[-1].include(rows.batch)
         self._batch_counts[-1] += 1
-        pickle.dump(rows, self._file, pickle.HIGHEST_PROTOCOL)
+        pickler = pickle.Pickler(self._file, pickle.HIGHEST_PROTOCOL)
+        pickler.fast = True  # rows hold no cycles, and noting each line in case it recurs takes most of the time
+        pickler.dump(rows)
 
     def finish(self) -> None:
         self._end_table()

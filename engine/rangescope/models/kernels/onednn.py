@@ -19,6 +19,7 @@ _BUILT_IN = platform.machine().lower() in ("x86_64", "amd64") and torch.backends
 _FUSES_GELU = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _TYPICAL_ROWS = 1024  # a hint for the layout of packed weights
 _FEW_POINTS = 48  # one place in every week, as for a click
+_FEW_MULTIPLICATIONS = 16_000_000
 _PROBE_TOLERANCE = 1e-4  # tight enough to tell the exact GELU from its approximation
 
 
@@ -26,9 +27,9 @@ def is_available(device: torch.device) -> bool:
     return bool(_BUILT_IN and device.type == "cpu" and torch.backends.mkldnn.enabled and _products_work())
 
 
-def is_worth_compiling(x: Tensor) -> bool:
+def is_worth_compiling(x: Tensor, outputs: int) -> bool:
     """oneDNN compiles a kernel for each size of product, which takes longer than a small product does."""
-    return x.shape[:-1].numel() > _FEW_POINTS
+    return x.shape[:-1].numel() > _FEW_POINTS or x.numel() * outputs > _FEW_MULTIPLICATIONS
 
 
 def swap(layer: nn.Module, following: nn.Module | None, *, gelu: bool, frozen: bool) -> nn.Module | None:
@@ -87,7 +88,7 @@ class _OneDnnLinear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.packed is not None and not input.requires_grad:
-            if not is_worth_compiling(input):
+            if not is_worth_compiling(input, self.out_features):
                 plain = functional.linear(input, self.weight, self.bias)
                 return functional.gelu(plain) if self.gelu else plain
             outputs = product(input.contiguous(), self.packed, self.bias, self.gelu and _FUSES_GELU)

@@ -52,7 +52,7 @@ def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor
     if rows.dim() == 2:
         return (latent @ nn.functional.embedding(rows, layer.weight).mT).add_(layer.bias[rows].unsqueeze(-2))
     many = len(rows) >= _MANY_ROWS and onednn.is_available(latent.device) and not layer.weight.requires_grad
-    if many and not onednn.is_worth_compiling(latent):
+    if many and not onednn.is_worth_compiling(latent, len(rows)):
         return nn.functional.linear(latent, nn.functional.embedding(rows, layer.weight), layer.bias[rows])
     if many:
         # oneDNN compiles a kernel for each size, so sizes are rounded up to a few.
