@@ -12,6 +12,7 @@ from rangescope.jobs.maps import AtlasJob, FigureJob, GisJob, StatisticsJob
 from rangescope.jobs.report import ReportJob
 from rangescope.jobs.targets import TargetsJob
 from rangescope.options import Option, options_of, values_of
+from rangescope_app.flags import flag_of, negated
 
 COMMANDS: dict[type[ExportJob], str] = {
     ListJob: "list",
@@ -25,25 +26,6 @@ COMMANDS: dict[type[ExportJob], str] = {
     SiteListsJob: "site-lists",
     AnnotationJob: "annotate",
 }
-
-# The flags that differ from the library's names. A flag that is repeated takes one thing each time.
-_FLAGS = {
-    "path": "--out",
-    "overlays": "--overlay",
-    "overlay_opacities": "--overlay-opacity",
-    "record_opacities": "--record-opacity",
-    "teachers": "--teacher",
-    "teacher_weights": "--teacher-weight",
-    "baselines": "--baseline",
-}
-
-
-def flag_of(name: str) -> str:
-    return _FLAGS.get(name) or "--" + name.replace("_", "-")
-
-
-def negated(flag: str) -> str:
-    return f"--no-{flag.removeprefix('--')}"
 
 
 def command_text(arguments: list[str]) -> str:

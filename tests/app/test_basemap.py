@@ -51,6 +51,20 @@ def test_the_first_map_does_not_wait_for_its_shading(qtbot, qapp):
     assert shaded == [False, True]
 
 
+def test_closer_views_are_read_only_once_that_is_allowed(qtbot, qapp, monkeypatch):
+    read = []
+    monkeypatch.setattr("rangescope_app.window.map.basemap._PRELOAD_MS", 0)
+    monkeypatch.setattr("rangescope_app.window.map.basemap._preload", read.append)
+    renderer = BasemapRenderer(qapp)
+    renderer.want(spec_at(0, 10, 0))
+    qtbot.waitUntil(lambda: not renderer.busy, timeout=60_000)
+    qtbot.wait(20)
+    assert not read
+    renderer.allow_preloading()
+    qtbot.waitUntil(lambda: read == [spec_at(0, 10, 0)], timeout=60_000)
+    renderer.close()
+
+
 def test_a_village_can_be_found_and_its_hills_show_through_the_data(user):
     user.session.store.update(species="Fringilla coelebs", week=22)
     user.search(user.window.top.place, "Hallstatt")

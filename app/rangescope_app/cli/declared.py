@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 
 from rangescope.options import REQUIRED, Option, from_values, options_of
-from rangescope_app.command_line import flag_of, negated
+from rangescope_app.flags import flag_of, negated
 
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:

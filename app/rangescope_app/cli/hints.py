@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rangescope.errors import NotDownloadedError, RangescopeError, SuffixError, UnknownModelError
-from rangescope_app.command_line import COMMANDS, flag_of
+from rangescope_app.command_line import COMMANDS
+from rangescope_app.flags import flag_of
 
 
 def explained(error: RangescopeError, program: Any, arguments: Sequence[str]) -> str:

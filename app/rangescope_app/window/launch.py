@@ -6,9 +6,11 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rangescope import taxonomy
 from rangescope.errors import InputError
 from rangescope.files import atomic_write
 from rangescope.layers.catalogue import KINDS, RANGE
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from rangescope_app.window.state import ViewState
 
 _POLL_MS = 100
+_FIRST_PAINT_MS = 200
 
 
 def run(
@@ -40,6 +43,7 @@ def run(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.close())
     window.show()
+    _prepare_for_the_model(window)
     try:
         _wait(window, lambda: not (window.session.main.opening.busy or window.session.main.finding.busy))
         _check_start(window, changes)
@@ -86,6 +90,17 @@ def _start(
     if settings_path and not remarks.notes:
         window.mention_the_official_model()
     return app, window
+
+
+def _prepare_for_the_model(window: "MainWindow") -> None:
+    """Load what the first range needs of the window, which is idle for as long as the worker imports torch."""
+    from PySide6.QtCore import QTimer
+
+    def load() -> None:
+        import_module("numpy.ma")  # or the first search of an array would
+        taxonomy.birds()
+
+    QTimer.singleShot(_FIRST_PAINT_MS, window, load)
 
 
 def _wait(window: "MainWindow", done: Callable[[], bool]) -> None:

@@ -205,10 +205,10 @@ class Session(QObject):
             self.second.resolve(None)
         model = self.main.ref if self.main.info else None
         self.here.ask(model, state.asked, state)
+        self._resolve_maps()  # before the less urgent requests, since an idle worker begins on the first that comes
         self.lists.resolve(state)
         self._resolve_explanations(model)
         self._resolve_occupancy(model)
-        self._resolve_maps()
         self.overlays.resolve(state.overlays, self.viewport, self.main)
         self._warm_up.ask(m.WarmUp(model) if model else None)
         self.changed.emit()

@@ -11,6 +11,7 @@ from rangescope.errors import InputError
 from rangescope.geo.places import describe_place, find_places
 from rangescope.layers import areas, points, regional
 from rangescope.layers.catalogue import Layer, masks_sea
+from rangescope.layers.cores import one_core
 from rangescope.layers.habitat import explain_habitat
 from rangescope.layers.inputs import explain_inputs
 from rangescope.layers.readout import point_values
@@ -19,9 +20,10 @@ from rangescope.layers.steps import Steps
 from rangescope.models.devices import device_name
 from rangescope.models.model import Model
 from rangescope.models.opening import open_model
+from rangescope.models.registry.catalogue import STARTER
 from rangescope_app.worker import messages as m
 from rangescope_app.worker.listing import ListingRequest, answer_listing
-from rangescope_app.worker.maps import Maps
+from rangescope_app.worker.maps import Maps, begin_reading_for_first_map
 from rangescope_app.worker.overlay_messages import OverlayRequest
 from rangescope_app.worker.scheduler import Reply
 from rangescope_app.worker.searching import regions_around, suggest_places, suggest_species
@@ -67,8 +69,7 @@ class Handlers:
             case m.AskInputs(ref, lat, lon, species):
                 yield explain_inputs(self._model(ref), lat, lon, species)
             case m.AskPlace(ref, lat, lon):
-                answer = points.answer_at(self._model(ref), lat, lon)
-                yield m.PlaceAnswer(answer, describe_place(lat, lon), regions_around(lat, lon))
+                yield _answer_at(self._model(ref), lat, lon)
             case m.FindRangeCore(ref, species):
                 yield (yield from regional.range_core(self._model(ref), species))
             case m.OpenArea(source):
@@ -102,6 +103,8 @@ class Handlers:
                 raise TypeError(f"no handler for {request!r}")
 
     def _open_file(self, source: str, _modified: int) -> Model:
+        if source == STARTER:
+            begin_reading_for_first_map()  # unpacking its range limits leaves Python and the other cores free
         model = open_model(source, self._device)
         if not model.info.costly_cells:
             model.shrink_blocks()  # a few percent slower, for shorter pauses and less memory
@@ -133,11 +136,17 @@ def _warm_up(model: Model) -> Iterator[None]:
     find_places("no such place")
     yield
     if not model.info.costly_cells:
-        points.answer_at(model, 0, 0)
+        _answer_at(model, 0, 0)
     yield
     yield from model.info.species.prepare_search()
 
 
+@one_core()
+def _answer_at(model: Model, lat: float, lon: float) -> m.PlaceAnswer:
+    return m.PlaceAnswer(points.answer_at(model, lat, lon), describe_place(lat, lon), regions_around(lat, lon))
+
+
+@one_core()
 def _probe(model: Model, layer: Layer, lat: float, lon: float) -> Floats:
     selection = Selection.single(model.info, layer)
     return point_values(model, selection, np.array([lat]), np.array([lon]))[0, :, 0]

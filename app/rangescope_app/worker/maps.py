@@ -1,13 +1,21 @@
 """Answering a map's requests from its kept tiles."""
 
+import threading
 from collections.abc import Iterator
+from importlib import import_module
 
+import numpy as np
+
+from rangescope.geo.footprints import Footprints
+from rangescope.geo.land import distance_map
 from rangescope.geo.lattice import Lattice
 from rangescope.layers.cores import on_one_core
 from rangescope.layers.looking_ahead import read_ahead
 from rangescope.layers.tiles import TileCache
 from rangescope.models.model import Model
 from rangescope_app.worker import messages as m
+
+_DEGREES_APART = 30  # closer than the blocks in which the coarsest habitat file is read
 
 
 class Maps:
@@ -58,3 +66,20 @@ class Maps:
             yield from self._tiles.frames(model, layer, request.lattice, others, land_only)
         yield from self._tiles.prepare_drafts(model, request.weeks)
         yield from self._tiles.fill(model, request.lattice, request.weeks, land_only)
+
+
+def begin_reading_for_first_map() -> None:
+    """Read what any map with local habitat needs, on a thread of its own. A map reports any file that fails."""
+    threading.Thread(target=_read_for_first_map, daemon=True).start()
+
+
+def _read_for_first_map() -> None:
+    # Opening the model enters these modules by the same one, so the two threads cannot import them in a circle.
+    import_module("rangescope.habitat.local")
+    from rangescope.habitat.habits import shipped_habits
+    from rangescope.habitat.layers import Layers
+
+    distance_map("land")
+    shipped_habits()
+    lat, lon = np.meshgrid(np.arange(-60.0, 90, _DEGREES_APART), np.arange(-180.0, 180, _DEGREES_APART))
+    Layers().around(Footprints.at(lat.ravel(), lon.ravel()))

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,6 +27,7 @@ def serve(inbox: Any, outbox: Any, device: str) -> None:
     def handle(request: Request, reply: Reply) -> Iterator[object]:
         return handlers.handle(request, reply)
 
+    sys.setswitchinterval(0.001)  # a thread that comes back from torch or zlib then soon has its turn
     keep_returning_memory()
     scheduler = Scheduler(handle, send)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window decides when to stop

@@ -7,6 +7,7 @@ most of what they save, or they spin, and stall whenever the window takes a core
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from threading import Barrier
 from typing import TypeVar
@@ -43,7 +44,8 @@ class Cores:
 
         at_once = max(self.rows_a_step(model) // len(weeks), 1)
         steps = [slice(start, start + at_once) for start in range(0, len(lat), at_once)]
-        in_order = self.map if model.evaluator.device.type == "cpu" else map
+        is_shared = len(steps) > 1 and model.evaluator.device.type == "cpu"
+        in_order = self.map if is_shared else map
         for blocks in in_order(blocks_of, steps):
             yield from blocks
 
@@ -65,17 +67,25 @@ class Cores:
                 unwanted.cancel()
 
 
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For small operations. Torch's own threads stay asleep, where they would wait for those of `Cores`."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(cores)
+
+
 def on_one_core(steps: Iterator[Result]) -> Iterator[Result]:
-    """The same steps, with torch's own threads left asleep during each. They would wait for those of `Cores`."""
+    """The same steps, each within `one_core`. Whatever runs during a pause has all the cores."""
     while True:
-        cores = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            result = next(steps)
-        except StopIteration:
-            return
-        finally:
-            torch.set_num_threads(cores)
+        with one_core():
+            try:
+                result = next(steps)
+            except StopIteration:
+                return
         yield result
 
 

@@ -1,4 +1,7 @@
-"""Opens each of the window's dialogs, and owns the jobs that they run."""
+"""Opens each of the window's dialogs, and owns the jobs that they run.
+
+A dialog is imported when it is first asked for, so that the window does not wait for it.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -8,11 +11,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from rangescope.errors import RangescopeError
 from rangescope_app.window import storage
-from rangescope_app.window.dialogs.export.dialog import ExportDialog
 from rangescope_app.window.dialogs.export.outputs import OUTPUTS
 from rangescope_app.window.dialogs.fit.launcher import FitLauncher
-from rangescope_app.window.dialogs.models import ModelsDialog
-from rangescope_app.window.dialogs.reading import about_dialog, card_dialog
 from rangescope_app.window.jobs import Query
 from rangescope_app.window.opener import FILE_KINDS, LAYER_KINDS, Opener
 from rangescope_app.window.playback import Playback
@@ -78,20 +78,28 @@ class DialogLauncher(QObject):
             self._opener.news.emit(f"Saved {path}")
 
     def export(self, output: str = OUTPUTS[0].title) -> None:
+        from rangescope_app.window.dialogs.export.dialog import ExportDialog
+
         self._playback.set_playing(False)
         _show(ExportDialog(self._window, self._session, self.export_trial, self.export_job, output))
 
     def show_models(self, first: str | None = None) -> None:
+        from rangescope_app.window.dialogs.models import ModelsDialog
+
         self._playback.set_playing(False)
         dialog = ModelsDialog(self._window, self._session.store, self.model_job, first or self._session.state.model)
         dialog.chosen.connect(self._opener.open)
         _show(dialog)
 
     def show_card(self) -> None:
+        from rangescope_app.window.dialogs.reading import card_dialog
+
         if info := self._session.main.info:
             _show(card_dialog(self._window, info))
 
     def show_about(self) -> None:
+        from rangescope_app.window.dialogs.reading import about_dialog
+
         _show(about_dialog(self._window))
 
     def _last_folder(self) -> str:

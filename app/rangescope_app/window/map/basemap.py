@@ -21,7 +21,7 @@ from rangescope_app.window.theme import THEMES, Theme, colour
 # Qt holds Python's lock while it draws, so long lines are drawn in parts, between which the window can run.
 _POINTS_AT_ONCE = 3000
 _FAR = 1e4  # pixels; well beyond any map's edge
-_PRELOAD_MS = 400  # after a basemap is drawn, by when its data is too
+_PRELOAD_MS = 400  # after a basemap is drawn, by when its data usually is too
 _CLEAR = QColor(0, 0, 0, 0)
 
 
@@ -71,6 +71,7 @@ class BasemapRenderer(QObject):
         self.latest: Basemap | None = None
         self.busy = False
         self._wanted: BasemapSpec | None = None
+        self._may_preload = False
         self._thread = ThreadPoolExecutor(1)
         self._preloader = ThreadPoolExecutor(1)  # so that the next view does not wait behind a file
         self._until_preload = QTimer(self, singleShot=True, interval=_PRELOAD_MS)
@@ -80,6 +81,12 @@ class BasemapRenderer(QObject):
     def want(self, spec: BasemapSpec) -> None:
         if spec != self._wanted:
             self._wanted = spec
+            self._start()
+
+    def allow_preloading(self) -> None:
+        """From now on, what closer views need is read behind. Until the first range is there, that would delay it."""
+        if not self._may_preload:
+            self._may_preload = True
             self._start()
 
     def close(self) -> None:
@@ -105,7 +112,7 @@ class BasemapRenderer(QObject):
         drawing.add_done_callback(self._finished.emit)
 
     def _start_preloading(self) -> None:
-        if self._wanted:
+        if self._wanted and self._may_preload:
             self._preloader.submit(_preload, self._wanted)
 
     def _on_finished(self, drawn: Future[Basemap]) -> None:

@@ -52,6 +52,8 @@ class MapPane(QWidget):
         return self._session.state.comparison is not None and not self._session.shows_difference
 
     def _on_change(self) -> None:
+        if self._session.picture_ready:
+            self.basemaps.allow_preloading()
         was_split = not self.views[1].isHidden()
         if self._is_split != was_split:
             self._arrange()

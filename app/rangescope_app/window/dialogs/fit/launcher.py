@@ -1,17 +1,21 @@
 """Opens the dialogs of fitting, and takes the map to a model that has just been fitted."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QWidget
 
 from rangescope.models.card import ModelInfo
-from rangescope_app.window.dialogs.fit.dialog import FitDialog
-from rangescope_app.window.dialogs.fit.trust import TrustDialog
 from rangescope_app.window.opener import Opener
 from rangescope_app.window.session import Session
 
+if TYPE_CHECKING:
+    from rangescope_app.window.dialogs.fit.dialog import FitDialog
+    from rangescope_app.window.dialogs.fit.trust import TrustDialog
+
 
 class FitLauncher(QObject):
-    """Each dialog is made when it is first asked for, and keeps its contents when it is closed."""
+    """Each dialog is imported and made when it is first asked for, and keeps its contents when it is closed."""
 
     def __init__(self, window: QWidget, session: Session, opener: Opener) -> None:
         super().__init__(window)
@@ -28,6 +32,8 @@ class FitLauncher(QObject):
         return info is not None and info.validation is not None
 
     def show_fit(self) -> None:
+        from rangescope_app.window.dialogs.fit.dialog import FitDialog
+
         if self.fit_dialog is None:
             self.fit_dialog = FitDialog(self._window)
             self.fit_dialog.chosen.connect(self._show_model)
@@ -38,6 +44,8 @@ class FitLauncher(QObject):
         _bring_up(self.fit_dialog)
 
     def show_trust(self) -> None:
+        from rangescope_app.window.dialogs.fit.trust import TrustDialog
+
         if self.trust_dialog is None:
             self.trust_dialog = TrustDialog(self._window, self._session)
         _bring_up(self.trust_dialog)
