@@ -4,8 +4,8 @@ They are Natural Earth's, with the small islands that it lacks. A country loses 
 geography/territories.tsv lists, a model-labelled table. Those are the islands and overseas parts some 400 km or more
 from the rest of their country. Alaska and Borneo are main territory, and a nation of scattered islands stays whole.
 
-Natural Earth gives some states a neighbour's name. geography/misnamed_states.tsv has the right ones, which follow its
-own column of GeoNames' names.
+Natural Earth gives some states a neighbour's name, or that of a former province. geography/misnamed_states.tsv has the
+right ones, which follow its own column of GeoNames' names.
 """
 
 import csv

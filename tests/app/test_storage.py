@@ -16,6 +16,7 @@ from rangescope_app.window import storage
 from rangescope_app.window.migration import Remarks, as_reporting_rate
 from rangescope_app.window.state import MapComparison, ViewState
 from rangescope_app.worker.messages import AreaRef
+from rangescope_app.worker.user_files import open_area
 
 VERSION_1 = Path(__file__).with_name("version_1")
 VERSION_2 = Path(__file__).with_name("version_2")
@@ -96,6 +97,14 @@ def test_an_old_view_of_a_country_that_shares_its_name_still_means_the_country(t
     (tmp_path / "georgia.rangescope").write_text(old)
     view, _ = storage.read_view(tmp_path / "georgia.rangescope")
     assert Area.find(view.area.source).bounds == pytest.approx((40, 41, 46.7, 43.6), abs=0.5)
+
+
+def test_a_view_of_a_state_that_has_since_been_renamed_opens_on_the_same_ground(tmp_path):
+    storage.write_view(tmp_path / "altai.rangescope", ViewState(area=AreaRef("Altai Republic (2), Russia")))
+    view, _ = storage.read_view(tmp_path / "altai.rangescope")
+    area = open_area(view.area)
+    assert area.name == "Altai Krai, Russia"
+    assert area.bounds == pytest.approx((77.9, 50.6, 87.2, 54.5), abs=0.5)
 
 
 def test_settings_of_version_1_are_migrated_once(tmp_path):

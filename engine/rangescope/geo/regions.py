@@ -14,12 +14,24 @@ from rangescope_resources import FOLDER
 
 _MOST_CHOICES = 30
 _SUGGESTIONS = 3
-_RENAMED = {"Mahaica-Berbice (2), Guyana": "Mahaica-Berbice, Guyana"}  # saved views hold full names
+# Saved views and scripts hold full names, so an earlier one still means the same ground.
+_RENAMED = {
+    "Altai Republic (2), Russia": "Altai Krai, Russia",
+    "Antananarivo, Madagascar": "Analamanga, Madagascar",
+    "Antananarivo (2), Madagascar": "Bongolava, Madagascar",
+    "Antananarivo (3), Madagascar": "Vakinankaratra, Madagascar",
+    "Antananarivo (4), Madagascar": "Itasy, Madagascar",
+    "Mahaica-Berbice (2), Guyana": "Mahaica-Berbice, Guyana",
+    "Toamasina, Madagascar": "Analanjirofo, Madagascar",
+    "Toamasina (2), Madagascar": "Atsinanana, Madagascar",
+    "Toamasina (3), Madagascar": "Alaotra-Mangoro, Madagascar",
+    "Urozgan (2), Afghanistan": "Daykundi, Afghanistan",
+}
 
 
 def find_region(name: str) -> Place:
     """The one country or state of a name. A name that several share is refused, with the full name of each."""
-    row = _rows_by_full_name().get(fold(_RENAMED.get(name, name)))
+    row = _rows_by_full_name().get(fold(name))
     if row is not None:
         return gazetteer()[row]
     found = find_places(name, _MOST_CHOICES, regions_only=True, exact=True)
@@ -75,7 +87,8 @@ def _quoted(places: list[Place]) -> str:
 @cache
 def _rows_by_full_name() -> dict[str, int]:
     places = gazetteer()
-    return {fold(str(places[row])): row for row in range(places.regions)}
+    rows = {fold(str(places[row])): row for row in range(places.regions)}
+    return rows | {fold(earlier): rows[fold(name)] for earlier, name in _RENAMED.items()}
 
 
 @cache

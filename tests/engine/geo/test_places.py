@@ -80,14 +80,41 @@ def test_the_nearest_town():
         ("Upper Demerara-Berbice, Guyana", 6.0, -58.3),  # Linden
         ("Upper Takutu-Upper Essequibo, Guyana", 2.83, -59.52),  # Dadanawa
         ("Cuyuni-Mazaruni, Guyana", 5.87, -60.62),  # Kamarang
+        ("Altai Krai, Russia", 53.35, 83.77),  # Barnaul
+        ("Altai Republic, Russia", 50.0, 88.66),  # Kosh-Agach
+        ("Daykundi, Afghanistan", 33.72, 66.13),  # Nili
+        ("Urozgan, Afghanistan", 32.63, 65.87),  # Tarinkot
+        ("Analamanga, Madagascar", -18.91, 47.54),  # Antananarivo
+        ("Bongolava, Madagascar", -18.77, 46.05),  # Tsiroanomandidy
+        ("Vakinankaratra, Madagascar", -19.87, 47.03),  # Antsirabe
+        ("Itasy, Madagascar", -18.96, 46.9),  # Miarinarivo
+        ("Analanjirofo, Madagascar", -17.43, 49.2),  # Vavatenina
+        ("Atsinanana, Madagascar", -18.82, 49.07),  # Brickaville
+        ("Alaotra-Mangoro, Madagascar", -17.83, 48.42),  # Ambatondrazaka
     ],
 )
 def test_a_state_holds_its_own_towns(state, lat, lon):
     assert Area.find(state).geometry.contains(shapely.Point(lon, lat))
 
 
-def test_a_region_stored_under_an_earlier_name_is_found():
-    assert Area.find("Mahaica-Berbice (2), Guyana").geometry.contains(shapely.Point(-57.83, 6.24))
+@pytest.mark.parametrize(
+    ("earlier_name", "lat", "lon"),
+    [
+        ("Mahaica-Berbice (2), Guyana", 6.24, -57.83),
+        ("Altai Republic (2), Russia", 52.43, 82.87),
+        ("Urozgan (2), Afghanistan", 33.84, 66.3),
+        ("Antananarivo, Madagascar", -18.47, 47.48),
+        ("Antananarivo (2), Madagascar", -18.63, 46.11),
+        ("Antananarivo (3), Madagascar", -19.74, 46.89),
+        ("Antananarivo (4), Madagascar", -18.99, 46.77),
+        ("Toamasina, Madagascar", -16.58, 49.56),
+        ("Toamasina (2), Madagascar", -18.91, 48.9),
+        ("toamasina (3), madagascar", -17.8, 48.39),
+    ],
+)
+def test_a_region_stored_under_an_earlier_name_is_the_same_ground(earlier_name, lat, lon):
+    """The points are where the gazetteer had those names."""
+    assert Area.find(earlier_name).geometry.contains(shapely.Point(lon, lat))
 
 
 def test_each_region_has_a_name_of_its_own():
