@@ -2,7 +2,6 @@
 
 from functools import cache, cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
@@ -45,8 +44,7 @@ class LocalHabitat:
         around = self._layers.around(footprints)
         is_its_own_surroundings = (footprints.side_km > _WIDER_THAN_SURROUNDINGS_KM) | (around[:, LAND] == 0)
         around[is_its_own_surroundings] = here[is_its_own_surroundings]
-        lat = footprints.lat.astype(np.float32)
-        return Sites(torch.from_numpy(here), torch.from_numpy(around), torch.from_numpy(lat), footprints.best)
+        return Sites.at(footprints, torch.from_numpy(here), torch.from_numpy(around))
 
     def log_odds(self, sites: Sites, weeks: Tensor, species: Tensor, product: term.Product = linear) -> Tensor:
         """As `term.log_odds`, and 0 for a species of unknown habits."""

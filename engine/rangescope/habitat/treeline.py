@@ -5,26 +5,16 @@ A regional value comes from the valleys, where people are, and says little of th
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding
 
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION
 from rangescope.habitat.habits import HABITATS, USE_WEIGHTS, Habits
 from rangescope.habitat.sites import Sites
 from rangescope.weeks import WEEKS
 
-# Metres by latitude. In the tropics it is the snowline, since waders winter on the highest lakes. The oceans keep
-# southern summers cool, so trees stop far lower there.
-_IN_THE_SOUTH_M = {-55: 600, -43: 1400, -36: 2000, -30: 3700, -23: 5000}
-_IN_THE_NORTH_M = {23: 5000, 30: 4000, 40: 3000, 47: 2100, 60: 900, 70: 500}
-_TREELINE_M = _IN_THE_SOUTH_M | _IN_THE_NORTH_M
 _WIDTH_M = 600  # over which the ground goes from open to closed
-_DEGREES = np.arange(-90, 91)
-_LINE_M = np.interp(_DEGREES, list(_TREELINE_M), list(_TREELINE_M.values()))
-_IS_ABOVE = torch.from_numpy((BANDS_M - _LINE_M[:, None]) / _WIDTH_M + 0.5).float().clamp(0, 1)  # [degrees, bands]
-_STEPS = _IS_ABOVE.diff(dim=0)
+_BANDS = torch.from_numpy(BANDS_M / _WIDTH_M + 0.5)
 _NORTHERN_MIDWINTER = 3
 _HALF_WINTER_WEEKS = 10
 _THAW_WEEKS = 7
@@ -32,7 +22,11 @@ _FULL_MIGRANT_IN_SNOW = -2.0
 _IS_WOODED = torch.tensor([float("forest" in cover or "trees" in cover) for cover in COVERS])
 _ABOVE_THE_TREES = {"grassland": 1, "bare ground": 1, "fresh water": 1, "the coast": 1, "scrub": 0.6}
 _IS_ABOVE_THE_TREES = torch.tensor([_ABOVE_THE_TREES.get(habitat, 0.0) for habitat in HABITATS])
-_WITHOUT_ITS_HABITATS = -1.5
+_WITHOUT_ITS_HABITATS = -2.5
+# The grass and water of a bird of towns are lawns, pastures and ponds, unless it lives on bare ground too.
+_OF_THE_VALLEYS = 0.8
+_TOWNS = HABITATS.index("towns")
+_BARE_GROUND = HABITATS.index("bare ground")
 
 
 class Summits(NamedTuple):
@@ -43,9 +37,7 @@ class Summits(NamedTuple):
 
     @staticmethod
     def of(sites: Sites) -> "Summits":
-        degrees = (sites.lat + 90).clamp_(0, len(_DEGREES) - 1.001)  # from the South Pole
-        nearer = degrees.long()
-        is_above = torch.addcmul(embedding(nearer, _IS_ABOVE), embedding(nearer, _STEPS), degrees.frac().unsqueeze(1))
+        is_above = torch.sub(_BANDS, sites.treeline_m.unsqueeze(1), alpha=1 / _WIDTH_M).clamp_(0, 1)
         share = is_above.mul_(sites.here[:, ELEVATION]).sum(dim=1).clamp_(0, 1)
         # A site's best place is up there only if nearly all of it is.
         return Summits(sites, share**8 if sites.best else share)
@@ -63,7 +55,9 @@ class Summits(NamedTuple):
 
 def log_odds_without_trees(habits: Habits) -> Tensor:
     """[birds]"""
-    at_home = (USE_WEIGHTS.take(habits.use.long()) * _IS_ABOVE_THE_TREES).amax(dim=1).maximum(habits.at_sea)
+    use = USE_WEIGHTS.take(habits.use.long())
+    at_home = (use * _IS_ABOVE_THE_TREES).amax(dim=1) * (1 - _OF_THE_VALLEYS * use[:, _TOWNS])
+    at_home = at_home.maximum(use[:, _BARE_GROUND]).maximum(habits.at_sea)
     return _WITHOUT_ITS_HABITATS * (1 - at_home)
 
 

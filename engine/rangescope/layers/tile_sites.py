@@ -56,5 +56,5 @@ class TileSites:
             if not kept:
                 return measured
         both = torch.from_numpy(np.concatenate([tables[piece.key] for piece in batch], axis=1)).float()
-        lat = np.concatenate([piece.footprints.lat for piece in batch], dtype=np.float32)
-        return Sites(both[0], both[1], torch.from_numpy(lat), best=False)
+        _, footprints = joined(batch)
+        return Sites.at(footprints, both[0], both[1])

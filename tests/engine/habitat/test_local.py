@@ -17,6 +17,7 @@ from rangescope.habitat import blocks
 from rangescope.habitat.habits import shipped_habits
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.term import Birds, log_odds
+from rangescope.habitat.treeline_heights import treeline_m
 from rangescope.models.kernels.operations import host_product
 from rangescope.species import Species, SpeciesList
 
@@ -107,6 +108,26 @@ def test_the_treeline_is_named_only_where_it_matters_to_the_bird():
     assert factors(hardangervidda, 0)["Treeline"].max() < -1
     assert "Treeline" not in factors(hardangervidda, 1)
     assert "Treeline" not in factors(oslo, 0)
+
+
+def test_trees_stop_lower_on_windy_hills_than_on_a_plateau():
+    local = LocalHabitat(SpeciesList([Species("", "Passer montanus", "Eurasian Tree Sparrow")]))
+
+    def treeline(*place):
+        factors = local.explain(Footprints.at(*place), 0).factors
+        return sum(one.log_odds.mean() for one in factors if one.title == "Treeline")
+
+    cairn_gorm, lhasa_valley = (57.08, -3.68), (29.85, 91.73)  # about 1,100 m and 3,900 m
+    assert treeline(*cairn_gorm) < -1.5
+    assert treeline(*lhasa_valley) > -0.3
+
+
+@given(st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 180)), min_size=1, max_size=8))
+def test_a_place_has_the_same_treeline_in_any_company(places):
+    lat, lon = np.array(places, np.float32).T
+    alone = [treeline_m(lat[n : n + 1], lon[n : n + 1])[0] for n in range(len(lat))]
+    assert treeline_m(lat, lon) == pytest.approx(alone, abs=0.01)
+    assert min(alone) > 0
 
 
 def test_trees_stop_lower_in_the_south():

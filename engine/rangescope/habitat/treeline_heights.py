@@ -1,0 +1,62 @@
+"""The height at which trees stop. These are model-labelled."""
+
+import numpy as np
+
+from rangescope.arrays import Flags, Floats
+
+# Metres by latitude. In the tropics it is the snowline, since waders winter on the highest lakes. The oceans keep
+# southern summers cool, so trees stop far lower there.
+_IN_THE_SOUTH_M = {-55: 600, -43: 1400, -36: 2000, -30: 3700, -23: 5000}
+_IN_THE_NORTH_M = {23: 5000, 30: 4000, 40: 3000, 47: 2100, 60: 900, 70: 500}
+_BY_LATITUDE_M = _IN_THE_SOUTH_M | _IN_THE_NORTH_M
+
+# Trees stop lower on small or windy ranges near the sea, and higher on great plateaus. Each has its latitude and
+# longitude, how many degrees of each it reaches, and its treeline in metres.
+_MOUNTAINS = {
+    "Iceland": (65, -19, 4, 11, 300),
+    "Scotland": (57, -4.5, 4, 7, 600),
+    "Wales and Ireland": (53, -6, 3, 6, 650),
+    "the Sudetes": (50.5, 15, 2, 9, 1300),
+    "the Carpathians": (47, 24, 3, 5, 1750),
+    "northern Spain": (41.5, -3, 3, 7, 2100),
+    "the Apennines": (42.5, 13.5, 2.5, 4, 1850),
+    "the Balkans": (41.5, 22, 4, 5, 2100),
+    "Tibet": (30.5, 92, 4, 12, 4600),
+    "Korea and Sikhote-Alin": (45, 133, 5, 6, 1600),
+    "Honshu": (36.3, 137.8, 3.5, 5, 2500),
+    "Hokkaido": (42.5, 142, 4, 5, 1450),
+    "Kamchatka": (55, 159, 6, 8, 800),
+    "southern Alaska": (59, -152, 3, 16, 550),
+    "the Rockies": (41, -109, 8, 10, 3350),
+    "the northern Appalachians": (45.5, -70, 4, 7, 1250),
+    "Newfoundland and Labrador": (51, -59, 6, 9, 650),
+}
+
+
+def _by_latitude(lat: Floats) -> Floats:
+    return np.interp(lat, list(_BY_LATITUDE_M), list(_BY_LATITUDE_M.values())).astype(np.float32)
+
+
+_LAT, _LON, _LAT_REACH, _LON_REACH, _METRES = np.array(list(_MOUNTAINS.values()), np.float32).T
+_RISES_M = _METRES - _by_latitude(_LAT)
+_FARTHEST = 2  # reaches
+
+
+def treeline_m(lat: Floats, lon: Floats) -> Floats:
+    """From float32 degrees."""
+    metres = _by_latitude(lat)
+    if not len(lat):
+        return metres
+    near = _is_near(lat, _LAT, _LAT_REACH) & _is_near(lon, _LON, _LON_REACH)
+    if not near.any():
+        return metres
+    squares = np.square((lat - _LAT[near, None]) / _LAT_REACH[near, None])
+    squares += np.square((lon - _LON[near, None]) / _LON_REACH[near, None])
+    # This bell is exactly 0 at its farthest, so a place has the same line whatever is asked with it.
+    weights = np.square(np.square((1 - squares / _FARTHEST**2).clip(min=0)))
+    metres += _RISES_M[near] @ weights / weights.sum(axis=0).clip(min=1)
+    return metres
+
+
+def _is_near(degrees: Floats, middles: Floats, reaches: Floats) -> Flags:
+    return (degrees.max() > middles - _FARTHEST * reaches) & (degrees.min() < middles + _FARTHEST * reaches)
