@@ -59,4 +59,5 @@ def treeline_m(lat: Floats, lon: Floats) -> Floats:
 
 
 def _is_near(degrees: Floats, middles: Floats, reaches: Floats) -> Flags:
-    return (degrees.max() > middles - _FARTHEST * reaches) & (degrees.min() < middles + _FARTHEST * reaches)
+    is_near: Flags = np.abs(middles.clip(degrees.min(), degrees.max()) - middles) < _FARTHEST * reaches
+    return is_near

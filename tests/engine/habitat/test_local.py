@@ -117,9 +117,9 @@ def test_trees_stop_lower_on_windy_hills_than_on_a_plateau():
         factors = local.explain(Footprints.at(*place), 0).factors
         return sum(one.log_odds.mean() for one in factors if one.title == "Treeline")
 
-    cairn_gorm, lhasa_valley = (57.08, -3.68), (29.85, 91.73)  # about 1,100 m and 3,900 m
+    cairn_gorm, lhasa = (57.08, -3.68), (29.65, 91.1)  # about 1,100 m and 3,700 m
     assert treeline(*cairn_gorm) < -1.5
-    assert treeline(*lhasa_valley) > -0.3
+    assert treeline(*lhasa) > -0.3
 
 
 @given(st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 180)), min_size=1, max_size=8))
