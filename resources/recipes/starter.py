@@ -46,7 +46,7 @@ SETTINGS = GeomodelSettings(
     coord_harmonics=16,
     bottleneck=96,
     gate_rank=16,
-    steps=13_000,
+    steps=16_000,
     learning_rate=0.002,
     environment_weight=0.004,
     observation_weight=0.006,
@@ -67,9 +67,9 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 67 regions. Elsewhere, and for small ranges, it learned "
-    "from model-labelled descriptions of each range, read by rules that the well-reported places taught. The "
-    "descriptions also give the range limits. No ornithologist has reviewed those labels.",
+    "Bird Survey, with model-labelled rates and seasons for 67 regions, and dates for 623 migrants. Elsewhere, and "
+    "for small ranges, it learned from model-labelled descriptions of each range, read by rules that the well-reported "
+    "places taught. The descriptions also give the range limits. No ornithologist has reviewed those labels.",
     resolution="Seasons and rates are smooth over a hundred kilometres or more. Range limits follow islands to about "
     "10 km, and local habitat follows the land to about 4 km.",
     accuracy="It is checked against surveys on four continents, mostly in the breeding season; the manual's page on "
@@ -79,7 +79,7 @@ CARD = Card(
     "Survey (USGS, ECCC and its volunteers), as compiled by the Hurlbert lab and N. J. Clark; "
     "MODIS land cover and NDVI (NASA)",
 )
-_STARTS_FROM = "0cd6c9f"  # release 0.5.0, whose own recipe says where its starter came from
+_STARTS_FROM = "9e6e140"  # release 0.6.0, whose own recipe says where its starter came from
 _PEAK_QUANTILE = 0.97
 
 

@@ -110,9 +110,8 @@ class Niches:
         return year + say_of_presence * (pairs.present.float() + _ABSENT).log()
 
     def _pole(self, pairs: Pairs) -> Tensor:
-        """1 for the north's seasons and -1 for the south's. A migrant keeps those of its breeding grounds."""
-        is_northern = self._ranges.northern[pairs.birds].where(self._migrates[pairs.birds], self._lat[pairs.places] > 0)
-        return 2.0 * is_northern - 1
+        """1 for the north's seasons and -1 for the south's."""
+        return 2.0 * self._ranges.keeps_northern_seasons(pairs.places, pairs.birds) - 1
 
     def _inputs(self, pairs: Pairs) -> Tensor:
         places, birds, _ = pairs

@@ -12,10 +12,10 @@ from starter_labels import Corrections, Region
 from starter_ranges import Described, Ranges
 from starter_rates import (
     firmly_capped,
+    least_in_mountains,
     reporting_rates,
     softly_capped,
     unsaturated,
-    with_mountain_visitors,
     with_saturated_effort,
     with_scarce_breeders,
     with_second_opinion,
@@ -47,6 +47,7 @@ class Opinion(NamedTuple):
     rates: Tensor  # [weeks, places, birds]
     trust: Tensor  # the same, from 0 to 1
     effort: Tensor  # [weeks, places]
+    least: Tensor  # [weeks, places, birds]: what is taught at the least, whatever the teachers and the labels say
 
 
 class Opinions:
@@ -75,8 +76,6 @@ class Opinions:
         rates *= _SUITABILITY_GAIN * (described.suitability + 0.02) ** _SUITABILITY_POWER
         visits = described.has(BREEDING, WINTER, PASSAGE) & ~described.has(RESIDENT, INTRODUCED, AT_SEA)
         rates = without_tails(rates, described.present, visits, effort)
-        in_mountains = self._ranges.keep_to_mountains(places, birds) * (visits & described.breeds)
-        rates = with_mountain_visitors(rates, described.rates * in_mountains)
         rates = softly_capped(with_scarce_breeders(rates, described.present * described.breeds))
         # With no records to go by, as in the Arctic winter, the teacher keeps summer birds all year.
         has_records = torch.from_numpy(between(effort.numpy(), _SEASONS_BY_EFFORT)).float().unsqueeze(2)
@@ -85,15 +84,17 @@ class Opinions:
             is_at_sea, between(effort.numpy(), _TRUST_AT_SEA_BY_EFFORT), between(effort.numpy(), _TRUST_BY_EFFORT)
         )
         by_place = torch.from_numpy(by_effort).float() * self._place_trust[places]
-        return Opinion(rates, by_place.unsqueeze(2) * self._trust[birds], effort)
+        in_mountains = self._ranges.keep_to_mountains(places, birds) * (visits & described.breeds)
+        least = least_in_mountains(described.rates * in_mountains)
+        return Opinion(rates, by_place.unsqueeze(2) * self._trust[birds], effort, least)
 
     def taught(self, places: np.ndarray, birds: Tensor, opinion: Opinion, expected: Tensor) -> Tensor:
         """[weeks, places, birds]: the teachers' rates as far as they are trusted, scaled towards the labelled ones."""
-        rates = torch.lerp(expected, opinion.rates, opinion.trust)
+        rates = self._ranges.journeys.closed(torch.lerp(expected, opinion.rates, opinion.trust), places, birds)
         if self._corrections is None:
             return rates
         lat, lon = self._ground.lat[places], self._ground.lon[places]
-        return firmly_capped(self._corrections.applied(rates, lat, lon, birds, opinion.effort))
+        return firmly_capped(self._corrections.applied(rates, lat, lon, birds, opinion.effort)).maximum(opinion.least)
 
     def _link(self, outputs: list[list[int]]) -> None:
         self._has_output = torch.tensor([bool(own) for own in outputs])

@@ -1,8 +1,11 @@
 """The rates that a description alone suggests, for birds and places of which the teacher has too few records."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from descriptions import AT_SEA, BREEDING, INTRODUCED, PASSAGE, RESIDENT, WINTER, Description, Ground
+from torch import Tensor
 
 from rangescope.training.environment import Environment
 from rangescope.weeks import ALL_WEEKS, WEEKS
@@ -10,6 +13,8 @@ from rangescope.weeks import ALL_WEEKS, WEEKS
 KINDS = (RESIDENT, INTRODUCED, BREEDING, WINTER, PASSAGE, AT_SEA)
 # For each class of commonness: a little under the middle of the class, since not all of a range is its core.
 FAIR_RATES = np.array([0.003, 0.018, 0.032, 0.075, 0.17, 0.3])
+# Beyond this latitude a bird breeds in the local summer, whichever hemisphere has most of its kind.
+REVERSED_LATITUDE = 8
 
 _COVER = {
     "F": ("Conifer forest", "Broadleaf and mixed forest"),
@@ -26,6 +31,14 @@ _ELEVATION_SLACK_M = 700
 _ON_PASSAGE = 0.4
 _AT_SEA = 0.5
 _MID_YEAR = 25  # the week in the middle of a northern bird's stay on its breeding grounds
+
+
+class Stays(NamedTuple):
+    """Each is [weeks, places, birds], from 0 to 1: when a bird would be there if it had that kind of presence."""
+
+    breeding: Tensor
+    winter: Tensor
+    passage: Tensor
 
 
 class Surroundings:
@@ -61,19 +74,33 @@ def breeds_in_the_north(description: Description, ground: Ground) -> bool:
     return not len(breeding) or bool(ground.lat[breeding].mean() > 0)
 
 
-def presence(kinds: torch.Tensor, lat: np.ndarray, northern: torch.Tensor) -> torch.Tensor:
-    """[weeks, places, birds] from 0 to 1. `kinds` is [places, birds], with a bit for each of KINDS."""
+def usual_stays(lat: np.ndarray, northern: Tensor) -> Stays:
+    """For migrants whose dates are not labelled. `northern` is [birds]."""
     middle = torch.where(northern, _MID_YEAR, _MID_YEAR + WEEKS // 2)
     weeks = torch.tensor(ALL_WEEKS).view(-1, 1, 1)
-    from_middle = ((weeks - middle + WEEKS // 2) % WEEKS - WEEKS // 2).abs()
+    from_middle = ((weeks - middle + WEEKS // 2) % WEEKS - WEEKS // 2).abs().expand(-1, len(lat), -1)
     # A stay on the breeding grounds is shorter towards the poles.
     half_stay = torch.from_numpy(np.interp(np.abs(lat), (25, 70), (12.5, 6.5))).float().unsqueeze(1)
+    return Stays(
+        breeding=(half_stay - from_middle).sigmoid(),
+        winter=(from_middle - 11.5).sigmoid(),
+        passage=(-(((from_middle - 10) / 3) ** 2)).exp(),
+    )
+
+
+def in_the_other_hemisphere(lat: Tensor, northern: Tensor) -> Tensor:
+    """Whether places have the opposite seasons to most of a bird's breeding range. The two broadcast."""
+    return torch.where(northern, -lat, lat) > REVERSED_LATITUDE
+
+
+def presence(kinds: Tensor, stays: Stays) -> Tensor:
+    """[weeks, places, birds] from 0 to 1. `kinds` is [places, birds], with a bit for each of KINDS."""
     curves = {
         RESIDENT: 1,
         INTRODUCED: 0.7,
-        BREEDING: (half_stay - from_middle).sigmoid(),
-        WINTER: (from_middle - 11.5).sigmoid(),
-        PASSAGE: _ON_PASSAGE * (-(((from_middle - 10) / 3) ** 2)).exp(),
+        BREEDING: stays.breeding,
+        WINTER: stays.winter,
+        PASSAGE: _ON_PASSAGE * stays.passage,
         AT_SEA: _AT_SEA,
     }
     present = torch.zeros(WEEKS, *kinds.shape)

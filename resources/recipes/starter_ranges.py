@@ -6,13 +6,24 @@ import numpy as np
 import torch
 from descriptions import BREEDING, RESIDENT, WINTER, Description, Ground
 from scipy.spatial import KDTree
-from starter_priors import FAIR_RATES, KINDS, Surroundings, breeds_in_the_north, presence
+from starter_journeys import Journeys
+from starter_priors import (
+    FAIR_RATES,
+    KINDS,
+    Stays,
+    Surroundings,
+    breeds_in_the_north,
+    in_the_other_hemisphere,
+    presence,
+    usual_stays,
+)
 from torch import Tensor
 
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.sphere import unit_vectors
 from rangescope.models.limits import RangeLimits
 from rangescope.training.environment import Environment
+from rangescope.weeks import WEEKS
 
 _IN_THE_MARGIN = 0.5
 _MARGIN_BIT = 128
@@ -50,12 +61,16 @@ class Ranges:
             self._lay_out(bird, description, surroundings)
         self._heights = torch.tensor([one.heights for one in described])
         self.northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
+        self.journeys = Journeys(described, ground)
+        dated = self.journeys.has(torch.arange(len(described))).nonzero().squeeze(1)
+        self.northern[dated] = self.journeys.northern(dated)
+        self._migrates = torch.tensor([one.migrates for one in described])
         self.fair_rate = torch.from_numpy(FAIR_RATES[[one.commonness for one in described]]).float()
 
     def at(self, places: np.ndarray, birds: Tensor) -> Described:
         kinds = torch.from_numpy(self.kinds[np.ix_(birds, places)].T.copy())
         suitability = torch.from_numpy(self.suitability[np.ix_(birds, places)].T / np.float32(255))
-        present = presence(kinds, self.ground.lat[places], self.northern[birds])
+        present = presence(kinds, self._stays(places, birds))
         present.masked_fill_(kinds == 0, 1)  # a resident's margin
         return Described(kinds, suitability, present, present * (suitability * self.fair_rate[birds]))
 
@@ -83,6 +98,25 @@ class Ranges:
         seasons = (self.land_of(bird, (kind, RESIDENT)) for kind in (WINTER, BREEDING))
         seasons = (places if len(places) else everywhere for places in seasons)
         return tuple(self.ground.lat[places].mean() if len(places) else 0 for places in seasons)
+
+    def keeps_northern_seasons(self, places: Tensor, birds: Tensor) -> Tensor:
+        """For pairs of a place and a bird. A migrant keeps those of its breeding grounds."""
+        lat = torch.from_numpy(self.ground.lat)[places]
+        northern = self.northern[birds]
+        only_breeds = torch.from_numpy(self.kinds[birds.numpy(), places.numpy()] & _bits(BREEDING, WINTER))
+        is_reversed = (only_breeds == _bits(BREEDING)) & in_the_other_hemisphere(lat, northern)
+        return (northern ^ is_reversed).where(self._migrates[birds], lat > 0)
+
+    def _stays(self, places: np.ndarray, birds: Tensor) -> Stays:
+        lat = self.ground.lat[places]
+        northern = self.northern[birds]
+        stays = usual_stays(lat, northern)
+        is_reversed = in_the_other_hemisphere(torch.from_numpy(lat).unsqueeze(1), northern)
+        reversed_breeding = stays.breeding.roll(WEEKS // 2, dims=0)
+        is_dated = self.journeys.has(birds)
+        for usual, dated in zip(stays, self.journeys.stays(places, birds[is_dated]), strict=True):
+            usual[..., is_dated] = dated
+        return stays._replace(breeding=reversed_breeding.where(is_reversed, stays.breeding))
 
     def _lay_out(self, bird: int, description: Description, surroundings: Surroundings) -> None:
         for kind in KINDS:

@@ -32,6 +32,8 @@ _LEAST_EFFORT_OF_A_TOWN = 0.03
 _PLACES_ON_ICE = 256
 _LOG_STEP = 0.04  # a target is kept in a byte, as its logarithm
 _POINTS_A_GROUP = 32
+# The pool is sparse. A network that met each place at the same point would learn it by heart, and ripple between.
+_JITTER_DEGREES = 0.15
 _SPECIES_A_GROUP = 448
 _FOCUS = 2.7  # added to the log-odds on both sides, so that scarce birds count
 # The focus loosens the hold on a common bird, and a survey that finds it on every route would then raise its rate.
@@ -104,9 +106,11 @@ class Targets:
                 one.limit[rows].index_select(1, columns).sqrt_() * (len(one.birds) / len(columns)) ** 0.5
             )
         rates = _unpacked(targets)
+        lat = random.normal(self.ground.lat[places], _JITTER_DEGREES).clip(-90, 90)
+        lon = (random.normal(self.ground.lon[places], _JITTER_DEGREES) + 180) % 360 - 180
         return Examples(
-            lat=torch.from_numpy(self.ground.lat[places]).float(),
-            lon=torch.from_numpy(self.ground.lon[places]).float(),
+            lat=torch.from_numpy(lat).float(),
+            lon=torch.from_numpy(lon).float(),
             week=weeks.float() + 1,
             species=species,
             targets=rates,
