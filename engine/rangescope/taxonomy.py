@@ -66,6 +66,8 @@ IUCN_CATEGORIES = {
     "DD": "Data Deficient",
     "NE": "Not Evaluated",
 }
+# For one bird. The Red List does have nearly all that AviList marks NE, but lumps or splits them otherwise.
+IUCN_VERDICTS = IUCN_CATEGORIES | {"NE": "no category for these species limits"}
 
 
 class Bird(NamedTuple):

@@ -39,6 +39,11 @@ def test_the_heading_gives_the_family_and_the_iucn_category(user):
     assert heading.facts[0] == "Parulidae · IUCN: Near Threatened"
 
 
+def test_a_bird_that_the_red_list_draws_otherwise_is_not_called_unevaluated(user):
+    user.search(user.window.top.species, "AMRO")
+    assert user.map.scene.caption.heading.facts[0] == "Turdidae · IUCN: no category for these species limits"
+
+
 def test_an_old_view_of_a_bird_that_has_been_split_says_so(user):
     user.window.opener.open(str(GOSHAWK_VIEW))
     banner = user.window.banner

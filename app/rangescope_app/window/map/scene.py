@@ -215,7 +215,7 @@ def _heading_of_one(state: ViewState, side: Side) -> Heading:
 def _facts(side: Side) -> tuple[str, ...]:
     facts = []
     if side.chosen and side.chosen.family:
-        category = taxonomy.IUCN_CATEGORIES.get(side.chosen.iucn or "")
+        category = taxonomy.IUCN_VERDICTS.get(side.chosen.iucn or "")
         facts.append(f"{side.chosen.family} · IUCN: {category}" if category else side.chosen.family)
     if side.info and side.species is not None and side.info.range_from_description(side.species):
         facts.append("Range from a description, not from records")

@@ -14,7 +14,7 @@ from rangescope.layers.catalogue import format_value
 from rangescope.layers.comparing import compared
 from rangescope.layers.seasons import WHOLE_YEAR, stay_length, stay_text
 from rangescope.species import ChosenSpecies, SpeciesList
-from rangescope.taxonomy import IUCN_CATEGORIES
+from rangescope.taxonomy import IUCN_VERDICTS
 from rangescope.text import fold
 from rangescope.weeks import WEEKS, week_span
 
@@ -93,7 +93,7 @@ class RankedSpecies:
                 return str(self.ranks[index])
             case "species":
                 one = self.species[index]
-                parts = one.name_in(self.language), one.scientific_name, one.family, IUCN_CATEGORIES.get(one.iucn or "")
+                parts = one.name_in(self.language), one.scientific_name, one.family, IUCN_VERDICTS.get(one.iucn or "")
                 return ", ".join(filter(None, parts))
             case "special":
                 return "" if self.world_means is None else times_text(self.values[index] / self.world_means[index])
