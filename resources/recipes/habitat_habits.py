@@ -28,7 +28,7 @@ from rangescope.habitat.sites import Sites
 from rangescope.habitat.term import FINER_FEATURES
 from rangescope.species import SpeciesList
 
-STRENGTHS = Strengths(elevation=0.8, elevation_around=0.4, cover=0.5, cover_around=0.3, finer_around=0.5)
+STRENGTHS = Strengths(elevation=0.8, elevation_around=0.4, cover=0.5, cover_around=0.3, finer_around=0.25)
 _LETTERS = "FWSGCTAMB"  # in the order of HABITATS
 _CATEGORIES = ("Habitat", "Habitat.Density", "Trophic.Niche", "Primary.Lifestyle")
 _SAMPLES_A_RANGE = 40

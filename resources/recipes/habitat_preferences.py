@@ -35,7 +35,7 @@ _SCORED_BLOCK_DEGREES = 5
 _STEPS = 90
 _PENALTY = 0.03
 _SITE_PENALTY = 0.02
-_KEPT_SHARE = 0.7  # of what is learned, since most birds live far from any survey
+_KEPT_SHARE = 0.35  # of what is learned; more scores worse in regions and continents that are held out
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ too small for them to see.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -38,6 +39,9 @@ _SPECIES_A_GROUP = 448
 _FOCUS = 2.7  # added to the log-odds on both sides, so that scarce birds count
 # The focus loosens the hold on a common bird, and a survey that finds it on every route would then raise its rate.
 _COMMON_WEIGHT = 12
+# Most birds stay all year, so a network would smooth a short passage away. Its weight grows as its stay shortens.
+_BRIEF_WEIGHT = 10
+_FAINT_RATE = 0.003
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,14 @@ class _Neighbourhood:
     birds: torch.Tensor
     limit: torch.Tensor  # [places, birds]
     targets: torch.Tensor  # [weeks, places, birds]
+
+    @cached_property
+    def weights(self) -> torch.Tensor:
+        """[places, birds]"""
+        rates = _unpacked(self.targets)
+        peak = rates.amax(dim=0)
+        briefness = (peak - rates.mean(dim=0)) / (peak + _FAINT_RATE)
+        return self.limit.sqrt() * (1 + _BRIEF_WEIGHT * briefness**3)
 
 
 class Targets:
@@ -102,9 +114,8 @@ class Targets:
             species[group, used] = one.birds[columns]
             targets[group, :, used] = one.targets[weeks[group], rows].index_select(1, columns)
             # The square root gives the rich tropics more weight than elsewhere, but not all of it.
-            weights[group, :, used] = (
-                one.limit[rows].index_select(1, columns).sqrt_() * (len(one.birds) / len(columns)) ** 0.5
-            )
+            share = len(columns) / len(one.birds)
+            weights[group, :, used] = one.weights[rows].index_select(1, columns) / share**0.5
         rates = _unpacked(targets)
         lat = random.normal(self.ground.lat[places], _JITTER_DEGREES).clip(-90, 90)
         lon = (random.normal(self.ground.lon[places], _JITTER_DEGREES) + 180) % 360 - 180

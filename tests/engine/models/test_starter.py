@@ -29,8 +29,9 @@ def test_size_and_card(starter):
     assert "Not stated" not in starter.card.sections().values()
 
 
-def test_range_facts_that_it_was_never_taught(starter):
-    with Path(__file__).with_name("range_facts.tsv").open(encoding="utf-8", newline="") as file:
+@pytest.mark.parametrize(("name", "count"), [("range_facts.tsv", 200), ("season_facts.tsv", 60)])
+def test_nineteen_in_twenty_facts_are_right(starter, name, count):
+    with Path(__file__).with_name(name).open(encoding="utf-8", newline="") as file:
         facts = list(csv.DictReader(file, delimiter="\t"))
     wrong = []
     for fact in facts:
@@ -38,8 +39,8 @@ def test_range_facts_that_it_was_never_taught(starter):
         (found,) = value(starter, fact["scientific_name"], float(fact["lat"]), float(fact["lon"]), when)
         if (found >= starter.threshold) != (fact["expected"] == "yes"):
             wrong.append(fact)
-    assert len(facts) == 200
-    assert len(wrong) <= 10, wrong
+    assert len(facts) == count
+    assert len(wrong) <= count / 20, wrong
 
 
 def test_an_owl_is_resident_all_year(starter):
@@ -118,7 +119,13 @@ def test_a_towns_everyday_birds_come_first(starter, everyday_bird, scarcer_bird,
     assert everyday > 1.3 * scarcer
 
 
-@pytest.mark.xfail(strict=True, reason="a known fault of the starter, which keeps it under the threshold there")
+def test_a_pipit_is_listed_on_the_summits_in_july_and_not_on_the_plains(starter):
+    trail_ridge, denver = value(starter, "Anthus rubescens", [40.42, 39.74], [-105.75, -104.99], 26)
+    assert trail_ridge > starter.threshold > denver
+    assert trail_ridge > 5 * denver
+
+
+@pytest.mark.xfail(strict=True, reason="a known fault of the starter, which leaves 0.003 on the plains")
 def test_a_pipit_climbs_from_the_plains_to_the_summits_to_breed(starter):
     trail_ridge, denver = value(starter, "Anthus rubescens", [40.42, 39.74], [-105.75, -104.99], 26)
     assert trail_ridge > starter.threshold > 5 * denver
@@ -150,17 +157,23 @@ def test_summer_birds_are_gone_in_late_december(starter):
     [
         ("Redwing", (52.2, 0.1), [23, 26, 29]),
         ("Woodland Kingfisher", (-25, 31.6), [23, 26]),
-        pytest.param(
-            "Barn Swallow",
-            (-15, 28),
-            [24, 26],
-            marks=pytest.mark.xfail(strict=True, reason="a known fault of the starter, which gives it 0.014"),
-        ),
+        ("Barn Swallow", (-15, 28), [24, 26]),
+        ("Indian Pitta", (6.9, 80.3), [23, 26, 29]),
     ],
 )
 def test_a_visitor_is_not_listed_out_of_its_season(starter, species, place, weeks):
     assert value(starter, species, *place, 2) > 0.05
     assert value(starter, species, *place, weeks).max() < starter.threshold
+
+
+@pytest.mark.parametrize(
+    ("species", "place", "passage"),
+    [("Swainson's Hawk", (9, -79.55), 39), ("Amur Falcon", (26.2, 94.3), 40), ("Red-backed Shrike", (22.5, 58), 35)],
+)
+def test_a_passage_migrant_does_not_stay_between_its_passages(starter, species, place, passage):
+    on_passage, in_winter, in_summer = value(starter, species, *place, [passage, 2, 25])
+    assert on_passage > starter.threshold > max(in_winter, in_summer)
+    assert on_passage > 3 * max(in_winter, in_summer)
 
 
 def test_few_barn_swallows_stay_in_zambia_through_june(starter):
