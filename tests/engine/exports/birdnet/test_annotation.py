@@ -91,15 +91,16 @@ def scores(content):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_each_layout_gains_six_cells_and_loses_nothing(network, annotate, layout):
+def test_each_layout_gains_six_cells_and_loses_nothing(regional, annotate, layout):
     header, row, separator, options = LAYOUTS[layout]
     lines = [header] * bool(header) + [row.format(*bird) for bird in BIRDS]
-    written = annotate("\r\n".join(lines) + "\r\n", "20260610_050000.txt" if "a file" in layout else "a.txt", **options)
+    name = "20260610_050000.txt" if "a file" in layout else "a.txt"
+    written = annotate("\r\n".join(lines) + "\r\n", name, model=regional, **options)
     written = written.decode().split("\r\n")
     assert [line.rsplit(separator, 6)[0] for line in written[:-1]] == lines
     *heading, thrush, blackbird, dog = (line.split(separator)[-6:-4] for line in written[:-1])
     assert heading == [["range_score", "range_status"]] * bool(header)
-    assert float(thrush[0]) == pytest.approx(value(network, "Wood Thrush", 42.5, -76.45, 22), abs=1e-5)
+    assert float(thrush[0]) == pytest.approx(value(regional, "Wood Thrush", 42.5, -76.45, 22), abs=1e-5)
     assert (thrush[1], blackbird[1], dog) == ("expected", "unlikely", ["", "not in model"])
 
 
