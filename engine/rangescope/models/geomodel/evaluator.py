@@ -26,7 +26,7 @@ class GeomodelEvaluator(Evaluator):
 
     kind = "geomodel"
     may_spoil_week_48 = True
-    smooth_km = 6.0  # at which 999 values in 1,000 stay within one step of 8-bit colour
+    smooth_km = 5.0  # at which 999 values in 1,000 stay within one step of 8-bit colour
 
     def __init__(self, config: GeomodelConfig, weights: dict[str, Tensor], device: torch.device) -> None:
         """Raises RuntimeError if the weights are not exactly those that the configuration describes."""
