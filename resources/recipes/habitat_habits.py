@@ -14,6 +14,7 @@ import duckdb
 import numpy as np
 import torch
 from descriptions import BREEDING, PASSAGE, RESIDENT, WINTER, Description, descriptions, world_ground
+from habitat_heights import fall_of, heights_by_climate
 from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
 from starter import living_birds
 from starter_priors import breeds_in_the_north
@@ -50,7 +51,7 @@ def habitat_use(description: Description) -> list[int]:
     return use
 
 
-def labelled_habits(described: list[Description]) -> Habits:
+def labelled_habits(described: list[Description], local: LocalHabitat) -> Habits:
     ground = world_ground(1.0)
     northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
 
@@ -59,7 +60,8 @@ def labelled_habits(described: list[Description]) -> Habits:
         return 0.0 if not moving else max(moving / len(ground.covered(description, RESIDENT + "BWP")), 0.4)
 
     return Habits(
-        heights=torch.tensor([one.heights for one in described]),
+        heights=heights_by_climate(described, local),
+        fall=torch.tensor([fall_of(one) for one in described]),
         use=torch.tensor([habitat_use(one) for one in described]).float(),
         migration=torch.tensor([migration(one) for one in described]),
         midsummer=torch.where(northern, _NORTHERN_MIDSUMMER, 2 * _NORTHERN_MIDSUMMER).float(),
@@ -134,7 +136,7 @@ def levels(habits: Habits, samples: Sites) -> Tensor:
 def main(data: Path, only_validate: bool) -> None:
     birds = living_birds()
     local = LocalHabitat(birds)
-    habits = labelled_habits(descriptions())
+    habits = labelled_habits(descriptions(), local)
     samples = range_samples(descriptions(), local)
     traits = traits_of(data, birds, habits, samples)
     teacher = Teacher(data)

@@ -42,6 +42,7 @@ _KEPT_SHARE = 0.35  # of what is learned; more scores worse in regions and conti
 class Survey:
     name: str
     sites: Sites
+    lat: np.ndarray
     lon: np.ndarray
     week: int
     birds: Tensor
@@ -50,12 +51,12 @@ class Survey:
 
     def blocks(self, degrees: float) -> Tensor:
         """The number of each site's block of the map."""
-        corners = np.stack([self.sites.lat.numpy() // degrees, self.lon // (1.3 * degrees)])
+        corners = np.stack([self.lat // degrees, self.lon // (1.3 * degrees)])
         return torch.from_numpy(np.unique(corners, axis=1, return_inverse=True)[1].ravel())
 
     def only(self, rows: np.ndarray) -> "Survey":
-        sites = self.sites[rows]
-        return replace(self, sites=sites, lon=self.lon[rows], rates=self.rates[rows], regional=self.regional[rows])
+        by_site = ("sites", "lat", "lon", "rates", "regional")
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_site})
 
 
 def read_survey(data: Path, name: str, birds: SpeciesList, local: LocalHabitat, teacher: Teacher) -> Survey:
@@ -75,6 +76,7 @@ def read_survey(data: Path, name: str, birds: SpeciesList, local: LocalHabitat, 
     return Survey(
         name,
         local.measure(Footprints.at(seen.lat, seen.lon, SURVEYS[name])),
+        seen.lat,
         seen.lon,
         int(weeks[len(weeks) // 2]) + 1,
         torch.tensor([ours[n] for n in kept]),
@@ -170,7 +172,7 @@ def validate(surveys: list[Survey], habits: Habits, traits: Tensor, strengths: S
 
     def in_first_half(survey: Survey) -> np.ndarray:
         """Alternate strips: 12 degrees of longitude in North America, and a quarter of the latitudes elsewhere."""
-        lat = survey.sites.lat.numpy()
+        lat = survey.lat
         strips = survey.lon // 12 if survey.name in _CONTINENTS[0] else (lat - lat.min()) // (np.ptp(lat) / 3.99)
         return strips % 2 == 0
 

@@ -74,22 +74,23 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
 
 def _factors_above_the_trees(summits: treeline.Summits, habits: Habits, weeks: Tensor, applied: Floats) -> list[Factor]:
     """Those that matter to this bird at this site."""
-    treeless = applied * (summits.treeless() * treeline.log_odds_without_trees(habits)).item()
+    treeless = applied * (summits.open_tops() * treeline.log_odds_on_open_tops(habits)).sum().item()
+    verb = "suits it" if treeless.max() > 0 else "lacks its main habitats"
     snow = applied * (summits.snow(weeks) * treeline.log_odds_in_snow(habits)).flatten().numpy()
     factors = (
-        Factor("Treeline", "open ground above the trees, which lacks its main habitats", treeless),
+        Factor("Treeline", f"open ground above the trees, which {verb}", treeless),
         Factor("Winter", "above the trees, which migrants leave when the snow comes", snow),
     )
     return [factor for factor in factors if np.abs(factor.log_odds).max() >= _SLIGHT]
 
 
 def _response(site: Sites, habits: Habits, strength: Floats, here: float) -> ElevationResponse:
-    low, high = term.usual_heights(habits, site.lat.item())[0].tolist()
+    low, high = term.usual_heights(habits, site.climate_lat.item())[0].tolist()
     top = min(max(high + 1200, here + 400, 2000), BANDS_M[-1])
     metres = np.union1d(np.arange(0, top, _RESPONSE_STEP_M), [here]).astype(np.float32)
     rows = torch.zeros(len(metres), FEATURE_COUNT)
     rows[:, ELEVATION] = torch.from_numpy(elevation_shares(metres))
-    (suitability,) = term.elevation_suitability(site.lat.expand(len(metres)), habits, rows)
+    (suitability,) = term.elevation_suitability(site.climate_lat.expand(len(metres)), habits, rows)
     return ElevationResponse(metres, np.outer(strength, suitability.log().numpy()), (low, high), here)
 
 

@@ -42,7 +42,7 @@ class ElevationResponse:
     Attributes:
         metres: Rising heights, [n].
         log_odds: The factor at each, [48, n].
-        usual: The bird's usual lowest and highest metres at this latitude.
+        usual: The bird's usual lowest and highest metres in this climate.
         here: The height of the place.
     """
 

@@ -21,7 +21,8 @@ HABITS_FILE = HABITAT_FOLDER / "habits.npz"
 class Habits:
     """Each has a row for each bird."""
 
-    heights: Tensor  # [birds, 2, 3]: the usual lowest and highest metres at a latitude, and the same nearer the pole
+    heights: Tensor  # [birds, 2, 3]: the usual lowest and highest metres at a climate latitude, and at a colder one
+    fall: Tensor  # beyond that, its heights fall as this power of the treeline's
     use: Tensor  # [birds, HABITATS]: 3 for a main habitat, 2 for a frequent one, 1 for an occasional one, or 0
     migration: Tensor  # from 0 for a resident to 1 for a bird that leaves all of its breeding range
     midsummer: Tensor  # the week in the middle of its breeding season

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from rangescope.habitat import features, treeline
+from rangescope.habitat.climate import treeline_m
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, LAND
 from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, USE_WEIGHTS, Habits, Strengths
 from rangescope.habitat.sites import Sites
@@ -46,7 +47,7 @@ HABITATS_IN_COVER: dict[str, dict[str, float]] = {
 _CONTENTS = torch.tensor([[HABITATS_IN_COVER[cover].get(habitat, 0.0) for habitat in HABITATS] for cover in COVERS])
 _BANDS_KM = torch.from_numpy(BANDS_M / 1000)
 _LEAST_ELEVATION_SUITABILITY = 0.001
-_LEAST_COVER_SUITABILITY = 0.02
+_LEAST_COVER_SUITABILITY = 0.01
 # A regional value is never so low that it makes up for surroundings with no habitat at all.
 _LEAST_AROUND = 0.1
 _LAND_BIRD_AT_SEA = -2.0
@@ -57,6 +58,7 @@ _UNMAPPED_PONDS = 0.2  # most fresh water is too small to be on the map
 _LOWLAND_M = 100  # a bird that comes down this far has no lower limit
 _KNOT_DEGREES = 6  # heights that vary with latitude are worked out at this spacing
 _KNOTS = torch.arange(90 // _KNOT_DEGREES + 2) * _KNOT_DEGREES
+_LOWEST_SHARE_OF_TREELINE = 0.15
 _AWAY_FREEDOM = 0.6  # how much of its tie to its breeding heights a full migrant loses outside that season
 _ENOUGH_FOR_BEST = 0.01  # a share of a footprint that counts as having that habitat
 _LEAST_BEST_COVER = 0.5
@@ -68,7 +70,7 @@ class _Weights(NamedTuple):
     """Birds with the same heights are one class, and so are those with the same use of habitats."""
 
     bands: Tensor  # [knots, classes of heights, bands]: the suitability of each
-    varies_with_latitude: Tensor  # [classes of heights]
+    constant_up_to: Tensor  # [classes of heights]: the last knot that is the same as the equator's
     covers: Tensor  # [classes of use, finer features]
 
 
@@ -78,25 +80,26 @@ class Birds(Habits):
 
     heights_class: Tensor
     use_class: Tensor
-    without_trees: Tensor  # log-odds
+    on_open_tops: Tensor  # log-odds
     weights: _Weights
 
     @staticmethod
     def of(habits: Habits) -> "Birds":
         if isinstance(habits, Birds):
             return habits
-        by_heights, heights_class = _classes(habits, habits.heights.flatten(1))
+        by_heights, heights_class = _classes(habits, torch.column_stack([habits.heights.flatten(1), habits.fall]))
         by_use, use_class = _classes(habits, torch.column_stack([habits.use, habits.at_sea]))
+        heights = usual_heights(by_heights, _KNOTS[:, None, None])
         weights = _Weights(
-            bands=_band_suitability(usual_heights(by_heights, _KNOTS[:, None, None])).mT.contiguous(),
-            varies_with_latitude=(by_heights.heights[:, 0] != by_heights.heights[:, 1]).any(dim=1),
+            bands=_band_suitability(heights).mT.contiguous(),
+            constant_up_to=(heights == heights[0]).all(dim=2).cumprod(dim=0).sum(dim=0) - 1,
             covers=_cover_weights(by_use).T.contiguous(),
         )
         return Birds(
             **vars(habits),
             heights_class=heights_class,
             use_class=use_class,
-            without_trees=treeline.log_odds_without_trees(by_use)[use_class],
+            on_open_tops=treeline.log_odds_on_open_tops(by_use)[use_class],
             weights=weights,
         )
 
@@ -151,7 +154,7 @@ def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor, 
     summits = treeline.Summits.of(sites)
     has_summits = bool(summits.share.any())
     if has_summits:
-        total.addr_(summits.treeless(), birds.without_trees)
+        total.addmm_(summits.open_tops(), birds.on_open_tops.T)
     total = total.unsqueeze(0)
     if habits.migration.any():
         if has_summits:  # up there a migrant keeps its tie
@@ -178,7 +181,7 @@ def _labelled_parts(sites: Sites, birds: Birds, strengths: Strengths, product: P
 
     tables = here, sites.around
 
-    elevation = _elevation_sums(sites.lat, birds, tables, product)
+    elevation = _elevation_sums(sites.climate_lat, birds, tables, product)
     _log_of_power(elevation.values[0], _LEAST_ELEVATION_SUITABILITY, strengths.elevation)
     _log_of_power(elevation.values[1], _LEAST_AROUND, -strengths.elevation_around)
 
@@ -233,15 +236,16 @@ def at_sea(habits: Habits) -> Tensor:
 
 
 def usual_heights(habits: Habits, latitude: float | Tensor) -> Tensor:
-    """[birds, 2]: the usual lowest and highest metres at a latitude, north or south.
+    """[birds, 2]: the usual lowest and highest metres at a climate latitude, north or south.
 
     Latitudes [n, 1, 1] give [n, birds, 2].
     """
     nearer, farther = habits.heights.unbind(dim=1)
-    way = (torch.as_tensor(latitude, dtype=torch.float32).abs() - nearer[:, 2:]) / (
-        farther[:, 2:] - nearer[:, 2:]
-    ).clamp(min=1)
-    return torch.lerp(nearer[:, :2], farther[:, :2], way.clamp(0, 1))
+    latitude = torch.as_tensor(latitude, dtype=torch.float32).abs()
+    way = (latitude - nearer[:, 2:]) / (farther[:, 2:] - nearer[:, 2:]).clamp(min=1)
+    here, as_labelled = (torch.as_tensor(treeline_m(one.numpy())) for one in (latitude, farther[:, 2:]))
+    fallen = (here / as_labelled).clamp(_LOWEST_SHARE_OF_TREELINE, 1) ** habits.fall.unsqueeze(1)
+    return torch.lerp(nearer[:, :2], farther[:, :2], way.clamp(0, 1)) * fallen
 
 
 def elevation_suitability(lat: Tensor, habits: Habits, *tables: Tensor) -> Tensor:
@@ -255,14 +259,14 @@ def _elevation_sums(lat: Tensor, birds: Birds, tables: Sequence[Tensor], product
     classes, columns = _distinct(birds.heights_class)
     bands = birds.weights.bands
     shares = [table[:, ELEVATION] for table in tables]
-    if not (len(lat) and birds.weights.varies_with_latitude.index_select(0, classes).any()):
+    position = lat.abs() / _KNOT_DEGREES
+    if not len(lat) or (birds.weights.constant_up_to.index_select(0, classes) >= position.max()).all():
         at_the_equator = bands[0].index_select(0, classes)
         return _ByClass([product(some, at_the_equator) for some in shares], columns)
 
     def weights_from(knot: int) -> Tensor:
         return torch.cat([bands[knot].index_select(0, classes), bands[knot + 1].index_select(0, classes)], dim=1)
 
-    position = lat.abs() / _KNOT_DEGREES
     knots = position.long()
     way = position.frac().unsqueeze(1)
     shares = [torch.cat([some * (1 - way), some * way], dim=1) for some in shares]
@@ -302,7 +306,7 @@ def _band_suitability(heights: Tensor) -> Tensor:
     # A floor of minus infinity is none at all.
     floor_km = torch.where(low > _LOWLAND_M, low / 1000, -torch.inf)
     above_its_floor = (bands_km - floor_km).mul_(5).add_(1.5).sigmoid_()
-    below_its_ceiling = (high / 1000 - bands_km).mul_(4.5).add_(1).sigmoid_()
+    below_its_ceiling = (high / 1000 - bands_km).mul_(4.5).add_(0.5).sigmoid_()
     suitability = above_its_floor.mul_(below_its_ceiling)
     return suitability.div_(suitability[..., 1:, :].amax(dim=-2, keepdim=True)).add_(_LEAST_ELEVATION_SUITABILITY)
 

@@ -13,11 +13,12 @@ from rasterio.transform import from_origin
 
 from rangescope import InputError
 from rangescope.geo.footprints import Footprints
-from rangescope.habitat import blocks
+from rangescope.habitat import blocks, features
+from rangescope.habitat.climate import climate_latitude, treeline_m
 from rangescope.habitat.habits import shipped_habits
 from rangescope.habitat.local import LocalHabitat
+from rangescope.habitat.surroundings import as_visited
 from rangescope.habitat.term import Birds, log_odds
-from rangescope.habitat.treeline_heights import treeline_m
 from rangescope.models.kernels.operations import host_product
 from rangescope.species import Species, SpeciesList
 
@@ -106,8 +107,36 @@ def test_the_treeline_is_named_only_where_it_matters_to_the_bird():
         return {one.title: one.log_odds for one in local.explain(Footprints.at(*place), bird).factors}
 
     assert factors(hardangervidda, 0)["Treeline"].max() < -1
-    assert "Treeline" not in factors(hardangervidda, 1)
+    assert factors(hardangervidda, 1)["Treeline"].min() > 0.2
     assert "Treeline" not in factors(oslo, 0)
+    assert "Treeline" not in factors(oslo, 1)
+
+
+def test_a_birds_heights_fall_with_the_treeline_unless_they_were_labelled_in_the_cold():
+    names = "Turdus merula", "Anthus pratensis", "Corvus mellori"
+    local = LocalHabitat(SpeciesList(Species("", name, name) for name in names))
+
+    def ceiling(bird, *place):
+        return local.explain(Footprints.at(*place), bird).response.usual[1]
+
+    gredos, cairn_gorm, kosciuszko = (40.25, -5.28), (57.08, -3.68), (-36.45, 148.27)
+    assert ceiling(0, *gredos) > 1500
+    assert 250 < ceiling(0, *cairn_gorm) < 700  # Blackbirds stop with the woods
+    assert ceiling(1, *cairn_gorm) > 900  # Meadow Pipits reach the plateau
+    assert ceiling(2, *kosciuszko) > 1800  # Little Ravens are on the summit, the coldest place in their range
+
+
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(0, 1))
+def test_birders_favour_towns_valleys_and_water(town, valley, waterside):
+    row = np.zeros((1, features.FEATURE_COUNT), np.float32)
+    forest, towns = (features.COVER.start + list(features.COVERS).index(name) for name in ("conifer forest", "town"))
+    columns = [towns, 1, features.WATERSIDE]
+    row[0, [*columns, forest, 10, features.LAND]] = town, valley, waterside, 1 - town, 1 - valley, 1
+    (visited,) = as_visited(row)
+    assert visited[towns] == pytest.approx(30 * town / (30 * town + 1 - town), abs=1e-4)
+    assert (visited[columns] >= row[0, columns] - 1e-6).all()
+    assert visited[features.COVER].sum() == pytest.approx(1) == visited[features.ELEVATION].sum()
+    assert visited.max() == pytest.approx(1) == visited[features.LAND]
 
 
 def test_trees_stop_lower_on_windy_hills_than_on_a_plateau():
@@ -125,8 +154,8 @@ def test_trees_stop_lower_on_windy_hills_than_on_a_plateau():
 @given(st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 180)), min_size=1, max_size=8))
 def test_a_place_has_the_same_treeline_in_any_company(places):
     lat, lon = np.array(places, np.float32).T
-    alone = [treeline_m(lat[n : n + 1], lon[n : n + 1])[0] for n in range(len(lat))]
-    assert treeline_m(lat, lon) == pytest.approx(alone, abs=0.01)
+    alone = [treeline_m(climate_latitude(lat[n : n + 1], lon[n : n + 1]))[0] for n in range(len(lat))]
+    assert treeline_m(climate_latitude(lat, lon)) == pytest.approx(alone, abs=0.01)
     assert min(alone) > 0
 
 
