@@ -15,7 +15,6 @@ from rangescope.habitat import term
 from rangescope.habitat.habits import Habits, Strengths
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.sites import Sites
-from rangescope.habitat.term import FINER_FEATURES
 from rangescope.species import SpeciesList
 from rangescope.surveys.reading import read_observations
 from rangescope.surveys.scoring import MIN_SITES
@@ -134,7 +133,7 @@ class _Lesson(nn.Module):
             totals = torch.zeros(int(blocks.max()) + 1, values.shape[1]).index_add_(0, blocks, values)
             return (totals / torch.bincount(blocks).unsqueeze(1))[blocks]
 
-        features = (survey.sites.here - strengths.finer_around * survey.sites.around)[:, FINER_FEATURES]
+        features = term.finer_contrast(survey.sites, strengths)
         labelled = local_term(survey, habits, strengths)
         mean_rates = block_means(survey.rates)
         self.features = features - block_means(features)

@@ -149,23 +149,18 @@ def log_odds(sites: Sites, habits: Habits, strengths: Strengths, weeks: Tensor, 
     birds = Birds.of(habits)
     elevation, cover = _labelled_parts(sites, birds, strengths, product)
     by_height = elevation.total()
-    total = cover.total().add_(_finer_part(sites, habits, strengths, product)).add_(habits.level)
-    _add_ice_sheets(total, sites, birds)
     summits = treeline.Summits.of(sites)
-    has_summits = bool(summits.share.any())
-    if has_summits:
-        total.addmm_(summits.open_tops(), birds.on_open_tops.T)
+    total = cover.total().add_(_linear_parts(summits, birds, strengths, product)).add_(by_height)
+    _add_ice_sheets(total, sites, birds)
     total = total.unsqueeze(0)
     if habits.migration.any():
+        has_summits = bool(summits.share.any())
         if has_summits:  # up there a migrant keeps its tie
-            total.addcmul_(by_height, summits.share.unsqueeze(1))
             by_height.mul_(1 - summits.share.unsqueeze(1))
-        tie = 1 - freedom(habits, weeks)
-        total = torch.addcmul(total, tie, by_height, out=total if len(weeks) == 1 else None)
+        lost = freedom(habits, weeks)
+        total = torch.addcmul(total, lost, by_height, value=-1, out=total if len(weeks) == 1 else None)
         if has_summits and (snow := summits.snow(weeks)).any():
             total.addcmul_(snow.unsqueeze(2), treeline.log_odds_in_snow(habits))
-    else:
-        total.add_(by_height)
     total.clamp_(max=HIGHEST_LOG_ODDS)
     if (sites.here[:, LAND] >= _ALL_LAND).all():
         return total
@@ -200,11 +195,28 @@ def _add_ice_sheets(total: Tensor, sites: Sites, habits: Habits) -> None:
         total.addr_(ice**8, 1 - habits.at_sea, alpha=_ON_AN_ICE_SHEET)
 
 
+def _linear_parts(summits: treeline.Summits, birds: Birds, strengths: Strengths, product: Product) -> Tensor:
+    """[sites, birds]: the finer part, the treeline's and each bird's level. One product is quicker than three."""
+    sites = summits.sites
+    shares = [summits.open_tops(), torch.ones(len(sites), 1)]
+    weights = [birds.on_open_tops, birds.level.unsqueeze(1)]
+    if sites.best:
+        finer = _finer_part(sites, birds, strengths, product)
+        return finer.addmm_(torch.cat(shares, dim=1), torch.cat(weights, dim=1).T)
+    shares.append(finer_contrast(sites, strengths))
+    weights.append(birds.preferences)
+    return product(torch.cat(shares, dim=1), torch.cat(weights, dim=1))
+
+
 def _finer_part(sites: Sites, habits: Habits, strengths: Strengths, product: Product) -> Tensor:
     """[sites, birds]"""
-    contrast = sites.here[:, FINER_FEATURES] - strengths.finer_around * sites.around[:, FINER_FEATURES]
-    finer = product(contrast, habits.preferences)
+    finer = product(finer_contrast(sites, strengths), habits.preferences)
     return finer.clamp_(min=0).add_(_BEST_FINER_GAIN) if sites.best else finer
+
+
+def finer_contrast(sites: Sites, strengths: Strengths) -> Tensor:
+    """[sites, finer features], which the birds' preferences weigh."""
+    return torch.sub(sites.here[:, FINER_FEATURES], sites.around[:, FINER_FEATURES], alpha=strengths.finer_around)
 
 
 def _log_of_power(sums: Tensor, least: float, exponent: float) -> None:

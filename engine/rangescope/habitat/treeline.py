@@ -48,6 +48,8 @@ class Summits(NamedTuple):
 
     def open_tops(self) -> Tensor:
         """[sites, 2]: the treeless share, and how much of that the region's own checklists do not stand for."""
+        if not self.share.any():
+            return torch.zeros(len(self.share), 2)
         # Inland, forest climbs higher than its latitude suggests, so the measured cover must agree.
         treeless = self.share * (1 - self.sites.here[:, COVER] @ _IS_WOODED)
         visited = _share_above(self.sites.around, self.sites.treeline_m)

@@ -1,6 +1,7 @@
 """Rangescope's model file: one safetensors file with its version, configuration, species and card in the header."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from rangescope.errors import ModelError
 from rangescope.files import AnyPath, atomic_write, checked_suffix
 from rangescope.models import kinds
 from rangescope.models.card import BIRDNET_THRESHOLD, Card, Feature
-from rangescope.models.evaluator import ReadsRasters
+from rangescope.models.evaluator import Evaluator, ReadsRasters
 from rangescope.models.limits import RangeLimits
 from rangescope.models.model import Model
 from rangescope.models.registry.catalogue import OWN_SUFFIX, value_phrase_for
@@ -90,21 +91,29 @@ def open_stored(path: Path, device: torch.device) -> tuple[Model, bool]:
         for name in list(tensors)
         if name.startswith(_LIMITS_PREFIX)
     }
-    try:
-        header = _parse_header(description)
-        evaluator = kinds.restore(header.kind, header.config, tensors, device)
-    except (KeyError, RuntimeError, json.JSONDecodeError, msgspec.ValidationError) as error:
-        raise ModelError("Its description is damaged or does not fit its weights. Save or copy it again.") from error
+    # Unpacking the limits takes as long as all the rest, and zlib lets other threads run.
+    with ThreadPoolExecutor(1) as other_core:
+        limits = other_core.submit(RangeLimits.from_tensors, limit_tensors) if limit_tensors else None
+        header, evaluator = _restored(description, tensors, device)
+        species = SpeciesList(header.species)
     model = Model.of(
         evaluator,
         header.card,
-        SpeciesList(header.species),
+        species,
         header.features,
         threshold=header.threshold,
         value_phrase=header.value_phrase or value_phrase_for(header.card),
-        limits=RangeLimits.from_tensors(limit_tensors) if limit_tensors else None,
+        limits=limits.result() if limits else None,
     )
     return model, header.local_habitat
+
+
+def _restored(description: str, tensors: dict[str, Tensor], device: torch.device) -> tuple[_Header, Evaluator]:
+    try:
+        header = _parse_header(description)
+        return header, kinds.restore(header.kind, header.config, tensors, device)
+    except (KeyError, RuntimeError, json.JSONDecodeError, msgspec.ValidationError) as error:
+        raise ModelError("Its description is damaged or does not fit its weights. Save or copy it again.") from error
 
 
 def _read(path: Path) -> tuple[str, dict[str, Tensor]]:
