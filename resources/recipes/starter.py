@@ -67,7 +67,7 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 67 regions, and dates for 623 migrants. Elsewhere, and "
+    "Bird Survey, with model-labelled rates and seasons for 132 regions, and dates for 623 migrants. Elsewhere, and "
     "for small ranges, it learned from model-labelled descriptions of each range, read by rules that the well-reported "
     "places taught. The descriptions also give the range limits. No ornithologist has reviewed those labels.",
     resolution="Seasons and rates are smooth over a hundred kilometres or more. Range limits follow islands to about "
@@ -79,7 +79,7 @@ CARD = Card(
     "Survey (USGS, ECCC and its volunteers), as compiled by the Hurlbert lab and N. J. Clark; "
     "MODIS land cover and NDVI (NASA)",
 )
-_STARTS_FROM = "9e6e140"  # release 0.6.0, whose own recipe says where its starter came from
+_STARTS_FROM = "6aaf7b6"  # release 0.7.0, whose own recipe says where its starter came from
 _PEAK_QUANTILE = 0.97
 
 

@@ -29,9 +29,9 @@ _SAY_BY_EFFORT = ((0.01, 0.3), (0.0, 1.0))
 # bird about twice as often, and a garden bird no more often.
 _HOTSPOT_GAIN = 2
 _GARDEN_RATE = 0.6
-_LEVEL_FACTORS = (0.08, 3)
+_LEVEL_FACTORS = (0.08, 4)
 _LEVEL_REACH_KM = 2000  # a bird is about as easy to find all over a continent
-_LONE_WEIGHT = 0.1
+_LONE_WEIGHT = 0.2
 # Where a bird is labelled at less than this share of its best region's rate, the teacher is wrong about the edge of its
 # range, which says little of other regions.
 _EDGE_SHARE = 0.25

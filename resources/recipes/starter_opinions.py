@@ -27,7 +27,6 @@ from torch import Tensor
 from rangescope.weeks import WEEKS
 
 LEAST_PEAK = 0.018
-_FEWEST_PLACES_A_REGION = 4
 # The teacher's say grows with its effort, and with the size of the range.
 _TRUST_BY_EFFORT = ((1e-4, 0.02), (0.35, 1.0))
 _TRUST_AT_SEA_BY_EFFORT = ((1e-5, 0.002), (0.6, 1.0))  # a description has no seasons there, and only broad boxes
@@ -36,6 +35,8 @@ _TRUST_BY_GAIN = ((3, 30), (1.0, 0.25))
 _SEASONS_BY_EFFORT = ((1e-3, 0.04), (0.0, 1.0))
 _SEASON_SLACK = 5
 _TRUST_ON_ISLANDS = 0.8
+# The teacher is too smooth to see the birds of one island, so they keep this share of their described rates.
+_LEAST_SHARE_ON_ISLANDS = 0.4
 # The share of its class's fair rate that a bird must reach somewhere. The teacher is right about widespread birds.
 _FAIR_SHARE_BY_AREA = ((100_000, 2_000_000), (0.8, 0.15))
 # The teacher is smooth over deserts and mountains, so it is lowered a little where the land does not suit.
@@ -86,6 +87,7 @@ class Opinions:
         by_place = torch.from_numpy(by_effort).float() * self._place_trust[places]
         in_mountains = self._ranges.keep_to_mountains(places, birds) * (visits & described.breeds)
         least = least_in_mountains(described.rates * in_mountains)
+        rates = rates.maximum(_LEAST_SHARE_ON_ISLANDS * described.rates * described.is_islander)
         return Opinion(rates, by_place.unsqueeze(2) * self._trust[birds], effort, least)
 
     def taught(self, places: np.ndarray, birds: Tensor, opinion: Opinion, expected: Tensor) -> Tensor:
@@ -118,8 +120,6 @@ class Opinions:
     def _year_in(self, region: Region) -> Tensor:
         """[weeks, all birds]: the mean over a region's land of what would be taught without its labels."""
         places = np.flatnonzero(region.holds(self._ground.lat, self._ground.lon) & self._ground.is_dry)
-        if len(places) < _FEWEST_PLACES_A_REGION:
-            raise ValueError(f"The box of {region.name} holds too little land. Widen it.")
         birds, limit = self._ranges.birds_at(places)
         described = self._ranges.at(places, birds)
         opinion = self.at(places, birds, limit, described)

@@ -13,6 +13,8 @@ from rangescope.weeks import ALL_WEEKS, WEEKS
 KINDS = (RESIDENT, INTRODUCED, BREEDING, WINTER, PASSAGE, AT_SEA)
 # For each class of commonness: a little under the middle of the class, since not all of a range is its core.
 FAIR_RATES = np.array([0.003, 0.018, 0.032, 0.075, 0.17, 0.3])
+# The same for the endemics of a small island, which is all core, and where few species share the land.
+ISLAND_RATES = np.array([0.003, 0.018, 0.04, 0.11, 0.27, 0.5])
 # Beyond this latitude a bird breeds in the local summer, whichever hemisphere has most of its kind.
 REVERSED_LATITUDE = 8
 

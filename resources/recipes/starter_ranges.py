@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from descriptions import BREEDING, RESIDENT, WINTER, Description, Ground
+from descriptions import BREEDING, INTRODUCED, RESIDENT, WINTER, Description, Ground
 from scipy.spatial import KDTree
 from starter_journeys import Journeys
+from starter_limits import Drawn
 from starter_priors import (
     FAIR_RATES,
+    ISLAND_RATES,
     KINDS,
     Stays,
     Surroundings,
@@ -21,13 +23,13 @@ from torch import Tensor
 
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.sphere import unit_vectors
-from rangescope.models.limits import RangeLimits
 from rangescope.training.environment import Environment
 from rangescope.weeks import WEEKS
 
 _IN_THE_MARGIN = 0.5
 _MARGIN_BIT = 128
 _MOUNTAIN_M = 1000
+_ENDEMIC_KM2 = 200_000
 
 
 class Described(NamedTuple):
@@ -37,6 +39,7 @@ class Described(NamedTuple):
     suitability: Tensor  # the same, from 0 to 1
     present: Tensor  # [weeks, places, birds], from 0 to 1
     rates: Tensor  # the same: the fair rate for each bird's commonness, in its season and where the land suits
+    is_islander: Tensor  # [places, birds]: on a small island, whether the bird is an endemic or was introduced
 
     def has(self, *wanted: str) -> Tensor:
         return (self.kinds & _bits(*wanted)) > 0
@@ -47,12 +50,10 @@ class Described(NamedTuple):
 
 
 class Ranges:
-    def __init__(
-        self, described: list[Description], ground: Ground, limits: RangeLimits, environment: Environment
-    ) -> None:
+    def __init__(self, described: list[Description], ground: Ground, drawn: Drawn, environment: Environment) -> None:
         self.described = described
         self.ground = ground
-        self._limits = limits
+        self._limits = drawn.limits
         shape = len(described), len(ground.lat)
         self.kinds = np.zeros(shape, np.uint8)
         self.suitability = np.full(shape, 255 * _IN_THE_MARGIN, np.uint8)
@@ -65,14 +66,22 @@ class Ranges:
         dated = self.journeys.has(torch.arange(len(described))).nonzero().squeeze(1)
         self.northern[dated] = self.journeys.northern(dated)
         self._migrates = torch.tensor([one.migrates for one in described])
-        self.fair_rate = torch.from_numpy(FAIR_RATES[[one.commonness for one in described]]).float()
+        commonness = [one.commonness for one in described]
+        self.fair_rate = torch.from_numpy(FAIR_RATES[commonness]).float()
+        self._island_rate = torch.from_numpy(ISLAND_RATES[commonness]).float()
+        is_seabird = np.array([one.at_sea for one in described])
+        self._is_endemic = torch.from_numpy((drawn.area_km2 < _ENDEMIC_KM2) & ~is_seabird)
 
     def at(self, places: np.ndarray, birds: Tensor) -> Described:
         kinds = torch.from_numpy(self.kinds[np.ix_(birds, places)].T.copy())
         suitability = torch.from_numpy(self.suitability[np.ix_(birds, places)].T / np.float32(255))
         present = presence(kinds, self._stays(places, birds))
         present.masked_fill_(kinds == 0, 1)  # a resident's margin
-        return Described(kinds, suitability, present, present * (suitability * self.fair_rate[birds]))
+        on_island = torch.from_numpy(self.ground.on_small_island[places] & self.ground.on_land[places]).unsqueeze(1)
+        is_endemic = on_island & self._is_endemic[birds] & ((kinds & _bits(RESIDENT)) > 0)
+        is_islander = is_endemic | on_island & ((kinds & _bits(INTRODUCED)) > 0)
+        fair_rate = torch.where(is_endemic, self._island_rate[birds], self.fair_rate[birds])
+        return Described(kinds, suitability, present, present * (suitability * fair_rate), is_islander)
 
     def keep_to_mountains(self, places: np.ndarray, birds: Tensor) -> Tensor:
         """[places, birds]: from 0 for a bird that breeds in the lowlands at that latitude, to 1."""

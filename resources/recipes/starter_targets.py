@@ -28,6 +28,7 @@ from rangescope.weeks import WEEKS
 
 _POOL_PLACES = 64_000
 _SMALL_KM2 = 100_000  # such a range gets places of its own in the pool
+_PLACES_A_REGION = 6  # so that even a small island with labelled rates is in the pool
 _TOWN_CELL_DEGREES = 0.6
 _LEAST_EFFORT_OF_A_TOWN = 0.03
 _PLACES_ON_ICE = 256
@@ -73,8 +74,8 @@ class Targets:
         regions: list[Region],
     ) -> None:
         self.known = torch.ones(len(described), dtype=torch.bool)
-        self.ground = _pool(described, drawn.area_km2, teachers[0].survey)
-        ranges = Ranges(described, self.ground, drawn.limits, environment)
+        self.ground = _pool(described, drawn.area_km2, teachers[0].survey, regions)
+        ranges = Ranges(described, self.ground, drawn, environment)
         opinions = Opinions(ranges, teachers, outputs, drawn.area_km2, regions)
         expectations = Expectations(ranges, opinions, environment, drawn.area_km2)
         self._taught = torch.zeros(len(described))
@@ -138,11 +139,17 @@ def _unpacked(targets: torch.Tensor) -> torch.Tensor:
     return targets.float().mul_(-_LOG_STEP).exp_()
 
 
-def _pool(described: list[Description], area_km2: np.ndarray, survey: WorldSurvey) -> Ground:
+def _pool(described: list[Description], area_km2: np.ndarray, survey: WorldSurvey, regions: list[Region]) -> Ground:
     random = np.random.default_rng(0)
     fine = world_ground(0.1)
     small = [fine.covered(one, "RBI") for one, km2 in zip(described, area_km2, strict=True) if km2 < _SMALL_KM2]
-    own = np.concatenate([random.choice(places, 2) for places in small if len(places)])
+    own = [random.choice(places, 2) for places in small if len(places)]
+    for region in regions:
+        places = np.flatnonzero(region.holds(fine.lat, fine.lon) & fine.is_dry)
+        if not len(places):
+            raise ValueError(f"The box of {region.name} holds no land.")
+        own.append(random.choice(places, _PLACES_A_REGION))
+    own = np.concatenate(own)
     chosen = np.concatenate([(fine.lat[own], fine.lon[own]), _towns(survey), _on_the_ice(random)], axis=1)
     anywhere = sample_points(_POOL_PLACES - chosen.shape[1] % GROUP_SIZE, random)
     return Ground(*np.concatenate([anywhere, chosen], axis=1), tolerance_km=12, shore_steps=5)

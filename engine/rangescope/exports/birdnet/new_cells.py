@@ -1,7 +1,6 @@
 """The cells that each checked row gains, and which rows a cleaned table keeps."""
 
 import datetime as dt
-import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -53,13 +52,15 @@ class NewCells:
 
 
 def score_text(score: float) -> str:
-    """Rounded down, so that it never seems to reach a threshold that it missed."""
-    return "" if math.isnan(score) else f"{math.floor(score * 1e6) / 1e6:.6f}"
+    """As it stands in a checked row."""
+    (verdict,) = verdict_texts(np.array([score]), np.zeros(1, np.int64), "\t", with_comma=False)
+    return str(verdict.split("\t")[1])
 
 
 def verdict_texts(scores: Floats, reasons: Integers, separator: str, with_comma: bool) -> _Texts:
     """Each row's score, status and reason, with a separator before each. `reasons` are positions in `REASONS`."""
     is_blank = np.isnan(scores)
+    # Rounded down, so that a score never seems to reach a threshold that it missed.
     millionths = np.floor(np.where(is_blank, 0, scores).astype(np.float64) * 1e6).astype(np.int64)
     thousandths, rest = np.divmod(millionths, 1000)
     thousandths[is_blank] = _BLANK
@@ -71,7 +72,7 @@ def verdict_texts(scores: Floats, reasons: Integers, separator: str, with_comma:
 
 @lru_cache(4)
 def _verdict_halves(separator: str, with_comma: bool) -> tuple[_Texts, _Texts]:
-    """Joining two texts is far quicker than writing out each score as `score_text` does.
+    """Joining two texts is far quicker than writing out each score.
 
     The starts run to the third decimal, by thousandths. The ends have the rest, by reason and the last three decimals.
     """
