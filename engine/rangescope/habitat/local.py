@@ -45,7 +45,7 @@ class LocalHabitat:
         around = self._layers.around(footprints)
         is_its_own_surroundings = (footprints.side_km > _WIDER_THAN_SURROUNDINGS_KM) | (around[:, LAND] == 0)
         around[is_its_own_surroundings] = here[is_its_own_surroundings]
-        return Sites.at(footprints, torch.from_numpy(here), torch.from_numpy(as_visited(around)))
+        return Sites.at(footprints, torch.from_numpy(here), as_visited(torch.from_numpy(around)))
 
     def log_odds(self, sites: Sites, weeks: Tensor, species: Tensor, product: term.Product = linear) -> Tensor:
         """As `term.log_odds`, and 0 for a species of unknown habits."""

@@ -4,9 +4,9 @@ A geomodel learns from checklists, and most of those come from towns, farms, val
 therefore stands for those parts of a region, and not for the forest or the summits that may cover most of it.
 """
 
-import numpy as np
+import torch
+from torch import Tensor
 
-from rangescope.arrays import Floats
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, FEATURE_COUNT, SHORE, WATERSIDE
 
 # How many times more often than forest, area for area, each is visited.
@@ -23,21 +23,17 @@ _VISITS_BY_THE_WATER = 4
 _FEWER_VISITS_M = 1200  # visits fall by a factor of e over this height
 _NO_LAND = 1e-12
 
-_VISITS = np.ones(FEATURE_COUNT, np.float32)
-_VISITS[ELEVATION] = np.exp(-BANDS_M.clip(min=0) / _FEWER_VISITS_M)
-_VISITS[COVER] = [_VISITS_BY_COVER.get(cover, 1) for cover in COVERS]
+_VISITS = torch.ones(FEATURE_COUNT)
+_VISITS[ELEVATION] = (torch.from_numpy(BANDS_M).clamp(min=0) / -_FEWER_VISITS_M).exp()
+_VISITS[COVER] = torch.tensor([_VISITS_BY_COVER.get(cover, 1) for cover in COVERS])
 _VISITS[[SHORE, WATERSIDE]] = _VISITS_BY_THE_WATER
 
-# A row of features times `_TOTALS`, plus `_LEAST_TOTALS`, gives the visits among which each feature is a share.
-_TOTALS = np.zeros((FEATURE_COUNT, FEATURE_COUNT), np.float32)
-_LEAST_TOTALS = np.ones(FEATURE_COUNT, np.float32)
-for _group in (ELEVATION, COVER):
-    _TOTALS[_group, _group] = _VISITS[_group, None]
-    _LEAST_TOTALS[_group] = _NO_LAND
-_TOTALS[[SHORE, WATERSIDE], [SHORE, WATERSIDE]] = _VISITS_BY_THE_WATER - 1
 
-
-def as_visited(around: Floats) -> Floats:
+def as_visited(around: Tensor) -> Tensor:
     """[sites, FEATURE_COUNT], from shares of the land to shares of the visits."""
-    visited: Floats = around * _VISITS / (around @ _TOTALS + _LEAST_TOTALS)
-    return visited
+    visits = around * _VISITS
+    for group in (ELEVATION, COVER):
+        visits[:, group].div_(visits[:, group].sum(dim=1, keepdim=True).add_(_NO_LAND))
+    for nearness in (SHORE, WATERSIDE):
+        visits[:, nearness].div_(visits[:, nearness] + (1 - around[:, nearness]))
+    return visits

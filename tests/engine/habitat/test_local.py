@@ -132,7 +132,7 @@ def test_birders_favour_towns_valleys_and_water(town, valley, waterside):
     forest, towns = (features.COVER.start + list(features.COVERS).index(name) for name in ("conifer forest", "town"))
     columns = [towns, 1, features.WATERSIDE]
     row[0, [*columns, forest, 10, features.LAND]] = town, valley, waterside, 1 - town, 1 - valley, 1
-    (visited,) = as_visited(row)
+    (visited,) = as_visited(torch.from_numpy(row)).numpy()
     assert visited[towns] == pytest.approx(30 * town / (30 * town + 1 - town), abs=1e-4)
     assert (visited[columns] >= row[0, columns] - 1e-6).all()
     assert visited[features.COVER].sum() == pytest.approx(1) == visited[features.ELEVATION].sum()
