@@ -7,6 +7,7 @@
 
 import argparse
 import re
+import tomllib
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from descriptions import BREEDING, PASSAGE, RESIDENT, WINTER, Description, descr
 from habitat_heights import fall_of, heights_by_climate
 from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
 from starter import living_birds
+from starter_labels import LABELS
 from starter_priors import breeds_in_the_north
 from starter_teacher import Teacher
 from torch import Tensor
@@ -38,6 +40,9 @@ _HIGHEST_LIFT = 1.5
 _COASTAL_SHARE = 0.3
 _OFFSET = 0.1  # specialists gain in their own habitat, so this holds the sum of a list's rates
 _NORTHERN_MIDSUMMER = 24
+# Log-odds for the birds of leanings.toml.
+_IN_CONIFERS = 0.7
+_ON_STEEP_GROUND = -1.2
 
 
 def habitat_use(description: Description) -> list[int]:
@@ -105,6 +110,19 @@ def traits_of(data: Path, birds: SpeciesList, habits: Habits, samples: Sites) ->
     return ((traits - traits.mean(dim=0)) / traits.std(dim=0).clamp(min=0.05)).clamp(-3, 3)
 
 
+def leanings(birds: SpeciesList) -> Tensor:
+    """[birds, finer features]: preferences that a bird's traits do not show, so that no survey can teach them."""
+    labels = tomllib.loads((LABELS / "leanings.toml").read_text("utf-8"))
+    taxa = [{one.scientific_name, one.scientific_name.split()[0], one.family} for one in birds]
+    if unknown := set().union(*labels.values()).difference(*taxa):
+        raise ValueError(f"AviList does not have these taxa of leanings.toml: {', '.join(sorted(unknown))}.")
+    has = {name: torch.tensor([not own.isdisjoint(named) for own in taxa]) for name, named in labels.items()}
+    preferences = torch.zeros(len(birds), features.FEATURE_COUNT)
+    preferences[has["conifers"], features.COVER.start + list(features.COVERS).index("conifer forest")] = _IN_CONIFERS
+    preferences[has["level_ground"] & ~has["torrents"], features.RELIEF] = _ON_STEEP_GROUND
+    return preferences[:, FINER_FEATURES]
+
+
 def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     """The surveys hold few birds of the shore or of open water, so what they teach may not contradict those labels."""
     covers = list(features.COVERS)
@@ -144,7 +162,7 @@ def main(data: Path, only_validate: bool) -> None:
     if only_validate:
         validate(surveys, habits, traits, STRENGTHS)
         return
-    preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits)
+    preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits) + leanings(birds)
     habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
     write(birds, replace(habits, level=levels(habits, samples)))
 

@@ -57,7 +57,7 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     # The regional value already allows for the surroundings, so each factor is measured against them.
     texts = {layer: layer.text(value) for layer, value in values.items()}
     finer = (
-        f"how birds like it respond, in surveys, to this exact cover, {texts[catalogue.RELIEF_LAYER]} of relief, and "
+        f"how birds like it respond to this exact cover, {texts[catalogue.RELIEF_LAYER]} of relief, and "
         f"greenness of {values[catalogue.LOWEST_GREENNESS_LAYER]:.2f} to {values[catalogue.PEAK_GREENNESS_LAYER]:.2f}"
     )
     factors = [
