@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from descriptions import descriptions
 from sources import CACHE
+from starter_funnels import labelled_funnels
 from starter_labels import labelled_regions
 from starter_limits import draw_limits
 from starter_opinions import LEAST_PEAK
@@ -67,9 +68,10 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 132 regions, and dates for 623 migrants. Elsewhere, and "
-    "for small ranges, it learned from model-labelled descriptions of each range, read by rules that the well-reported "
-    "places taught. The descriptions also give the range limits. No ornithologist has reviewed those labels.",
+    "Bird Survey, with model-labelled rates and seasons for 132 regions and 20 places where migrants gather, and "
+    "dates for 623 migrants. Elsewhere, and for small ranges, it learned from model-labelled descriptions of each "
+    "range, read by rules that the well-reported places taught. The descriptions also give the range limits. No "
+    "ornithologist has reviewed those labels.",
     resolution="Seasons and rates are smooth over a hundred kilometres or more. Range limits follow islands to about "
     "10 km, and local habitat follows the land to about 4 km.",
     accuracy="It is checked against surveys on four continents, mostly in the breeding season; the manual's page on "
@@ -169,7 +171,8 @@ def build(data: Path, settings: GeomodelSettings, out: Path) -> None:
     outputs = outputs_of(birds, descriptions(), teacher)
     drawn = draw_limits(descriptions(), outputs, teacher.survey, features)
     teachers = teacher, Teacher(data, SECOND_TEACHER)
-    targets = Targets(descriptions(), outputs, drawn, teachers, features, labelled_regions(birds))
+    labels = labelled_regions(birds), labelled_funnels(birds)
+    targets = Targets(descriptions(), outputs, drawn, teachers, features, *labels)
     surveys = training_surveys(data)
     run = GeomodelTraining(settings, features, (), surveys, birds, prepared=targets, limits=drawn.limits)
     # It already knows the world's regions and seasons, which saves hours of training.

@@ -101,7 +101,7 @@ class Journeys:
 
         leaving, arriving = passing(_WINTERERS)
         peaks = (
-            (-((_weeks_from(middle) / (_PASSAGE_SPREAD * length + 0.5)) ** 2) / 2).exp()
+            (-((weeks_apart(middle) / (_PASSAGE_SPREAD * length + 0.5)) ** 2) / 2).exp()
             for middle, length in zip(passing(_PASSERS), (lengths, lengths_back), strict=True)
         )
         return Stays(_between(*passing(_BREEDERS)), _between(arriving, leaving + WEEKS), torch.maximum(*peaks))
@@ -163,13 +163,14 @@ def labelled_dates() -> dict[str, list[float]]:
     found = {}
     with LABELS.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            weeks = np.array([_week(day) for column in ("to_breed", "to_winter") for day in row[column].split("..")])
+            days = [*row["to_breed"].split(".."), *row["to_winter"].split("..")]
+            weeks = np.array([weeks_from_new_year(day) for day in days])
             rising = weeks[0] + (weeks - weeks[0]) % WEEKS
             found |= dict.fromkeys(row["birds"].split(", "), rising.tolist())
     return found
 
 
-def _week(month_and_day: str) -> float:
+def weeks_from_new_year(month_and_day: str) -> float:
     month, day = map(int, month_and_day.split("-"))
     return (month - 1 + (day - 1) / 31) * WEEKS / 12
 
@@ -184,10 +185,11 @@ def _delay(degrees: Tensor, weeks_a_degree: tuple[float, float]) -> Tensor:
     return degrees.abs() * torch.where(degrees < 0, on_the_winter_side, on_the_breeding_side)
 
 
-def _weeks_from(middle: Tensor) -> Tensor:
+def weeks_apart(middle: Tensor) -> Tensor:
+    """[weeks, 1, 1], or as `middle` broadcasts that: how far each week's middle is from it."""
     return ((_MIDDLES - middle + WEEKS / 2) % WEEKS - WEEKS / 2).abs()
 
 
 def _between(start: Tensor, end: Tensor) -> Tensor:
     """[weeks, ...]: near 1 from the start to the end, and near 0 all year if the end comes first."""
-    return (((end - start) / 2 - _weeks_from((start + end) / 2)) / _SOFTNESS_WEEKS).sigmoid()
+    return (((end - start) / 2 - weeks_apart((start + end) / 2)) / _SOFTNESS_WEEKS).sigmoid()

@@ -142,8 +142,12 @@ class Corrections:
         return nearness @ self._log_seasons[..., birds]
 
 
+def hotspot_rate(labelled: float) -> float:
+    return _HOTSPOT_GAIN * labelled / (1 + labelled / _GARDEN_RATE)
+
+
 def _log_level(rate: float, taught: torch.Tensor) -> torch.Tensor:
-    return (_HOTSPOT_GAIN * rate / (1 + rate / _GARDEN_RATE) / taught).clamp(*_LEVEL_FACTORS).log()
+    return (hotspot_rate(rate) / taught).clamp(*_LEVEL_FACTORS).log()
 
 
 def _log_season(shares: np.ndarray, taught: torch.Tensor) -> torch.Tensor:

@@ -12,6 +12,7 @@ import torch
 from descriptions import Description, Ground, world_ground
 from scipy.spatial import KDTree
 from starter_expectations import Expectations
+from starter_funnels import Funnel
 from starter_labels import Region
 from starter_limits import Drawn
 from starter_opinions import Opinions
@@ -72,9 +73,10 @@ class Targets:
         teachers: tuple[Teacher, Teacher],
         environment: Environment,
         regions: list[Region],
+        funnels: list[Funnel],
     ) -> None:
         self.known = torch.ones(len(described), dtype=torch.bool)
-        self.ground = _pool(described, drawn.area_km2, teachers[0].survey, regions)
+        self.ground = _pool(described, drawn.area_km2, teachers[0].survey, regions, funnels)
         ranges = Ranges(described, self.ground, drawn, environment)
         opinions = Opinions(ranges, teachers, outputs, drawn.area_km2, regions)
         expectations = Expectations(ranges, opinions, environment, drawn.area_km2)
@@ -88,6 +90,8 @@ class Targets:
                 opinion = opinions.at(places, birds, limit, laid_out)
                 expected = expectations.at(places, birds, limit, laid_out)
                 rates = opinions.taught(places, birds, opinion, expected)
+                for funnel in funnels:
+                    funnel.raise_rates(rates, self.ground.lat[places], self.ground.lon[places], birds)
                 self._taught[birds] += (opinion.rates * opinion.trust * limit).sum(dim=(0, 1))
                 self._whole[birds] += (torch.lerp(expected, opinion.rates, opinion.trust) * limit).sum(dim=(0, 1))
                 self.neighbourhoods.append(_Neighbourhood(places, birds, limit, _packed(rates)))
@@ -139,7 +143,13 @@ def _unpacked(targets: torch.Tensor) -> torch.Tensor:
     return targets.float().mul_(-_LOG_STEP).exp_()
 
 
-def _pool(described: list[Description], area_km2: np.ndarray, survey: WorldSurvey, regions: list[Region]) -> Ground:
+def _pool(
+    described: list[Description],
+    area_km2: np.ndarray,
+    survey: WorldSurvey,
+    regions: list[Region],
+    funnels: list[Funnel],
+) -> Ground:
     random = np.random.default_rng(0)
     fine = world_ground(0.1)
     small = [fine.covered(one, "RBI") for one, km2 in zip(described, area_km2, strict=True) if km2 < _SMALL_KM2]
@@ -150,7 +160,8 @@ def _pool(described: list[Description], area_km2: np.ndarray, survey: WorldSurve
             raise ValueError(f"The box of {region.name} holds no land.")
         own.append(random.choice(places, _PLACES_A_REGION))
     own = np.concatenate(own)
-    chosen = np.concatenate([(fine.lat[own], fine.lon[own]), _towns(survey), _on_the_ice(random)], axis=1)
+    in_funnels = [funnel.places(random) for funnel in funnels]
+    chosen = np.concatenate([(fine.lat[own], fine.lon[own]), _towns(survey), _on_the_ice(random), *in_funnels], axis=1)
     anywhere = sample_points(_POOL_PLACES - chosen.shape[1] % GROUP_SIZE, random)
     return Ground(*np.concatenate([anywhere, chosen], axis=1), tolerance_km=12, shore_steps=5)
 
