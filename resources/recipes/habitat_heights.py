@@ -18,6 +18,8 @@ _SUMMIT_SHARE = 0.01  # of a cell
 _NEAR_THE_CEILING = 0.8
 _WARMEST_SHARE = 0.2  # of the cells that reach that high
 _EDGE_OF_THE_TROPICS = 30
+_PLATEAU_M = 1000
+_SEA_LEVEL_M = 100
 _LATITUDE_STEP = 3  # birds with the same heights are worked out once
 # Powers of the treeline's height. A bird of open ground can live above the trees, so its heights fall less.
 _FALL = 1.1
@@ -31,7 +33,7 @@ def heights_by_climate(described: list[Description], local: LocalHabitat) -> Ten
     summits_m = np.where(sites.here[:, ELEVATION] > _SUMMIT_SHARE, BANDS_M, 0).max(axis=1)
     climates = sites.climate_lat.abs().numpy()
     heights = np.array([one.heights for one in described], np.float32)
-    for description, (*_, ceilings, latitudes) in zip(described, heights.transpose(0, 2, 1), strict=True):
+    for description, (floors, ceilings, latitudes) in zip(described, heights.transpose(0, 2, 1), strict=True):
         places = ground.covered(description, RESIDENT + BREEDING)
         if not len(places):
             latitudes[:] = 90  # its range is too small to span two climates
@@ -41,6 +43,9 @@ def heights_by_climate(described: list[Description], local: LocalHabitat) -> Ten
             latitudes[:] = np.ceil(max(warmest, _EDGE_OF_THE_TROPICS) / _LATITUDE_STEP) * _LATITUDE_STEP
         elif ground.lat[places].mean() < 0:
             latitudes[:] = -climate_latitude(-latitudes, np.zeros(2, np.float32))
+        comes_down = floors[0] > _PLATEAU_M and floors[1] <= _SEA_LEVEL_M
+        if comes_down and "A" in description.habitats[0] and latitudes[0] >= _EDGE_OF_THE_TROPICS:
+            latitudes[1] = latitudes.mean()  # a waterbird of a plateau like Tibet is in the lowlands just beyond it
     return torch.from_numpy(heights)
 
 

@@ -139,6 +139,26 @@ def test_birders_favour_towns_valleys_and_water(town, valley, waterside):
     assert visited.max() == pytest.approx(1) == visited[features.LAND]
 
 
+def test_a_waterbird_that_breeds_in_tibet_keeps_europes_lowland_lakes():
+    local = LocalHabitat(SpeciesList(Species("", name, name) for name in ("Mergus merganser", "Tringa totanus")))
+    lake_geneva, tibet = (46.45, 6.55), (31, 90)
+    for bird in range(2):
+        assert local.explain(Footprints.at(*lake_geneva), bird).response.usual[0] < 370
+        assert local.explain(Footprints.at(*tibet), bird).response.usual[0] > 2000
+
+
+def test_a_bird_of_conifers_prefers_them_to_its_broadleaf_relative():
+    local = LocalHabitat(
+        SpeciesList(Species("", name, name) for name in ("Lophophanes cristatus", "Poecile palustris"))
+    )
+    cover = [list(features.COVERS).index(name) for name in ("conifer forest", "deciduous or mixed forest")]
+    sites = local.measure(Footprints.at([50, 50], [10, 10]))
+    sites.here[:, features.COVER] = torch.eye(len(features.COVERS))[cover]
+    ((in_conifers, in_broadleaves),) = local.log_odds(sites, torch.tensor([[20]]), torch.arange(2))
+    crested, marsh = in_conifers - in_broadleaves
+    assert crested > 0.4 > marsh
+
+
 def test_trees_stop_lower_on_windy_hills_than_on_a_plateau():
     local = LocalHabitat(SpeciesList([Species("", "Passer montanus", "Eurasian Tree Sparrow")]))
 
