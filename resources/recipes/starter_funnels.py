@@ -36,12 +36,14 @@ class Funnel:
         """[2, places] in and around it, for the pool."""
         return random.normal(random.choice(self.route, _PLACES_A_FUNNEL), _SCATTER_DEGREES).T
 
-    def raise_rates(self, rates: Tensor, lat: np.ndarray, lon: np.ndarray, birds: Tensor) -> None:
-        """`rates` is [weeks, places, birds]. None is lowered."""
+    def raise_rates(self, rates: Tensor, lat: np.ndarray, lon: np.ndarray, birds: Tensor) -> Tensor:
+        """Raise `rates` [weeks, places, birds]. Gives [places, birds]: whether the funnel has a say there."""
         chords = KDTree(unit_vectors(*self.route.T)).query(unit_vectors(lat, lon))[0]
         reaches = torch.from_numpy(chords * EARTH_RADIUS_KM / _REACH_KM).float()
-        if reaches.min() < _FARTHEST:
+        is_near = (reaches < _FARTHEST).unsqueeze(1)
+        if is_near.any():
             rates.clamp_(min=self.years[:, None, birds] * (-reaches.square()).exp().unsqueeze(1))
+        return is_near & self.years[:, birds].any(dim=0)
 
 
 def labelled_funnels(birds: SpeciesList) -> list[Funnel]:

@@ -111,12 +111,47 @@ def test_an_owl_is_on_far_fewer_checklists_than_a_garden_bird(starter, garden_bi
         ("Grey Kingbird", "Loggerhead Kingbird", (18.3, -66.2)),
         ("Common Myna", "Mallard", (21.35, -157.9)),
         ("Italian Sparrow", "House Sparrow", (41.9, 12.5)),
+        ("Light-vented Bulbul", "Grey Wagtail", (24.15, 120.68)),
+        ("Red-crowned Woodpecker", "Baltimore Oriole", (9.0, -79.53)),
+        ("Canary Islands Chiffchaff", "Sardinian Warbler", (28.48, -16.32)),
     ],
-    ids=["San Francisco", "its shore", "Puerto Rico", "Honolulu", "Rome"],
+    ids=["San Francisco", "its shore", "Puerto Rico", "Honolulu", "Rome", "Taichung", "Panama City", "Tenerife"],
 )
 def test_a_towns_everyday_birds_come_first(starter, everyday_bird, scarcer_bird, place):
     everyday, scarcer = (value(starter, name, *place, range(1, 49)).mean() for name in (everyday_bird, scarcer_bird))
     assert everyday > 1.3 * scarcer
+
+
+@pytest.mark.parametrize(
+    ("bird_of_the_tops", "bird_of_the_valleys", "place"),
+    [
+        ("Meadow Pipit", "Common Blackbird", (57.08, -3.68)),
+        ("Red Grouse", "Great Cormorant", (57.08, -3.68)),
+        ("Rock Ptarmigan", "Barn Swallow", (60.1, 7.4)),
+        ("Horned Lark", "Rock Dove", (40.42, -105.75)),
+    ],
+    ids=["Cairn Gorm", "its grouse", "Hardangervidda", "Trail Ridge"],
+)
+def test_above_the_trees_the_birds_of_the_tops_come_first(starter, bird_of_the_tops, bird_of_the_valleys, place):
+    high, low = (value(starter, name, *place, 23) for name in (bird_of_the_tops, bird_of_the_valleys))
+    assert high > 1.5 * low
+
+
+@pytest.mark.parametrize(
+    ("bird", "funnel", "elsewhere", "passage", "between"),
+    [
+        ("European Honey Buzzard", (41.65, 41.65), (41.7, 36), 33, 24),
+        ("Broad-winged Hawk", (19.4, -96.4), (19.4, -101), 37, 26),
+        ("Amur Falcon", (26.2, 94.3), (26.2, 88), 40, 26),
+        ("Sandhill Crane", (40.75, -98.5), (40.75, -93), 11, 26),
+    ],
+    ids=["Batumi", "Veracruz", "Nagaland", "the Platte"],
+)
+def test_migrants_gather_at_a_funnel_only_while_they_pass(starter, bird, funnel, elsewhere, passage, between):
+    passing, absent = value(starter, bird, *funnel, [passage, between])
+    assert passing > 0.05
+    assert passing > 3 * absent
+    assert passing > 2 * value(starter, bird, *elsewhere, passage)
 
 
 def test_a_pipit_is_listed_on_the_summits_in_july_and_not_on_the_plains(starter):
@@ -125,7 +160,6 @@ def test_a_pipit_is_listed_on_the_summits_in_july_and_not_on_the_plains(starter)
     assert trail_ridge > 5 * denver
 
 
-@pytest.mark.xfail(strict=True, reason="a known fault of the starter, which leaves 0.003 on the plains")
 def test_a_pipit_climbs_from_the_plains_to_the_summits_to_breed(starter):
     trail_ridge, denver = value(starter, "Anthus rubescens", [40.42, 39.74], [-105.75, -104.99], 26)
     assert trail_ridge > starter.threshold > 5 * denver
