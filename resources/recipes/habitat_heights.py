@@ -1,6 +1,6 @@
 """The climate in which each bird's labelled heights hold, and how they fall in colder places.
 
-A Blackbird's label says that it climbs to 2,000 m. It does so in Spain, and not in Scotland.
+A Blackbird's label says that it climbs to 2,000 m. It does so in the south, and not in Scotland.
 """
 
 import numpy as np
