@@ -45,7 +45,9 @@ def heights_by_climate(described: list[Description], local: LocalHabitat) -> Ten
             latitudes[:] = -climate_latitude(-latitudes, np.zeros(2, np.float32))
         comes_down = floors[0] > _PLATEAU_M and floors[1] <= _SEA_LEVEL_M
         if comes_down and "A" in description.habitats[0] and latitudes[0] >= _EDGE_OF_THE_TROPICS:
-            latitudes[1] = latitudes.mean()  # a waterbird of a plateau like Tibet is in the lowlands just beyond it
+            # A waterbird of a plateau like Tibet is in the lowlands just beyond it, and still climbs the hills there.
+            latitudes[1] = latitudes.mean()
+            ceilings[1] = ceilings.mean()
     return torch.from_numpy(heights)
 
 

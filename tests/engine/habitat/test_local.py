@@ -147,6 +147,13 @@ def test_a_waterbird_that_breeds_in_tibet_keeps_europes_lowland_lakes():
         assert local.explain(Footprints.at(*tibet), bird).response.usual[0] > 2000
 
 
+def test_a_dipper_follows_alpine_streams_from_the_valleys_to_the_treeline():
+    local = LocalHabitat(SpeciesList([Species("", "Cinclus cinclus", "White-throated Dipper")]))
+    low, high = local.explain(Footprints.at(46.7, 8.2), 0).response.usual
+    assert low < 400
+    assert high > 1900
+
+
 def test_a_bird_of_conifers_prefers_them_to_its_broadleaf_relative():
     local = LocalHabitat(
         SpeciesList(Species("", name, name) for name in ("Lophophanes cristatus", "Poecile palustris"))
