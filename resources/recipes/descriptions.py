@@ -67,13 +67,17 @@ def _description(row: dict[str, str]) -> Description:
             kind = term[0]
         else:
             sections.setdefault(kind, []).append(term)
-    bands = re.findall(r"(-?[\d.]+)-([\d.]+)(?:@(\d+))?", row["elevation"])
+    heights = read_heights(row["elevation"])
+    return Description(row["scientific_name"], sections, heights, row["habitat"].split("/"), int(row["commonness"]))
+
+
+def read_heights(label: str) -> list[list[float]]:
+    """As `Description.heights`."""
+    bands = re.findall(r"(-?[\d.]+)-([\d.]+)(?:@(\d+))?", label)
     heights = sorted(
         ([100 * float(low), 100 * float(high), float(lat or 0)] for low, high, lat in bands), key=itemgetter(2)
     )
-    return Description(
-        row["scientific_name"], sections, [heights[0], heights[-1]], row["habitat"].split("/"), int(row["commonness"])
-    )
+    return [heights[0], heights[-1]]
 
 
 class Ground:

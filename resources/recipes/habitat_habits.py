@@ -15,8 +15,9 @@ import duckdb
 import numpy as np
 import torch
 from descriptions import BREEDING, PASSAGE, RESIDENT, WINTER, Description, descriptions, world_ground
-from habitat_heights import fall_of, heights_by_climate
+from habitat_heights import FURTHER_FALL_IN_WINTER, fall_of, heights_by_climate
 from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
+from habitat_winters import in_winter, labelled_winters
 from starter import living_birds
 from starter_labels import LABELS
 from starter_priors import breeds_in_the_north
@@ -24,11 +25,12 @@ from starter_teacher import Teacher
 from torch import Tensor
 
 from rangescope.geo.footprints import Footprints
-from rangescope.habitat import features, term
-from rangescope.habitat.habits import COAST, FRESH_WATER, HABITS_FILE, Habits, Strengths
+from rangescope.habitat import features, seasons, term
+from rangescope.habitat.birds import Birds
+from rangescope.habitat.features import FINER_FEATURES
+from rangescope.habitat.habits import COAST, FRESH_WATER, HABITS_FILE, MAIN_USE, Habits, Strengths
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.sites import Sites
-from rangescope.habitat.term import FINER_FEATURES
 from rangescope.species import SpeciesList
 
 STRENGTHS = Strengths(elevation=0.8, elevation_around=0.4, cover=0.5, cover_around=0.3, finer_around=0.25)
@@ -37,9 +39,11 @@ _CATEGORIES = ("Habitat", "Habitat.Density", "Trophic.Niche", "Primary.Lifestyle
 _SAMPLES_A_RANGE = 40
 _BEST_OF_RANGE = 0.85
 _HIGHEST_LIFT = 1.5
+_CLIMB_M = 500  # between the floors of its two seasons
 _COASTAL_SHARE = 0.3
 _OFFSET = 0.1  # specialists gain in their own habitat, so this holds the sum of a list's rates
-_NORTHERN_MIDSUMMER = 24
+_IN_SUMMER = RESIDENT + BREEDING
+_IN_WINTER = RESIDENT + WINTER
 # Log-odds for the birds of leanings.toml.
 _IN_CONIFERS = 0.7
 _ON_STEEP_GROUND = -1.2
@@ -56,34 +60,48 @@ def habitat_use(description: Description) -> list[int]:
     return use
 
 
-def labelled_habits(described: list[Description], local: LocalHabitat) -> Habits:
+def labelled_habits(birds: SpeciesList, described: list[Description], local: LocalHabitat) -> Habits:
     ground = world_ground(1.0)
-    northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
+    elevations, habitats = labelled_winters(birds)
+    wintering = [in_winter(one, elevations.get(n), habitats.get(n)) for n, one in enumerate(described)]
+    shuns_snow = torch.tensor([n in elevations for n in range(len(described))])
+    keeps_heights = torch.tensor(
+        [one.heights == other.heights for one, other in zip(described, wintering, strict=True)]
+    )
+    summer_heights = heights_by_climate(described, _IN_SUMMER, local)
+    winter_heights = heights_by_climate(wintering, _IN_WINTER, local)
+    winter_heights = summer_heights.where((keeps_heights & ~shuns_snow).view(-1, 1, 1), winter_heights)
+    fall = torch.tensor([fall_of(one) for one in described])
 
     def migration(description: Description) -> float:
         moving = len(ground.covered(description, BREEDING + WINTER + PASSAGE))
         return 0.0 if not moving else max(moving / len(ground.covered(description, RESIDENT + "BWP")), 0.4)
 
+    def is_southern(description: Description) -> bool:
+        if BREEDING in description.sections or WINTER in description.sections:
+            return not breeds_in_the_north(description, ground)
+        return bool(ground.lat[ground.covered(description, RESIDENT)].sum() < 0)
+
     return Habits(
-        heights=heights_by_climate(described, local),
-        fall=torch.tensor([fall_of(one) for one in described]),
-        use=torch.tensor([habitat_use(one) for one in described]).float(),
+        heights=torch.stack([summer_heights, winter_heights], dim=1),
+        fall=torch.stack([fall, fall + FURTHER_FALL_IN_WINTER * shuns_snow], dim=1),
+        use=torch.tensor([list(map(habitat_use, year)) for year in zip(described, wintering, strict=True)]).float(),
+        level=torch.zeros(len(described), 2),
         migration=torch.tensor([migration(one) for one in described]),
-        midsummer=torch.where(northern, _NORTHERN_MIDSUMMER, 2 * _NORTHERN_MIDSUMMER).float(),
+        is_southern=torch.tensor([is_southern(one) for one in described]).float(),
         at_sea=torch.tensor([one.at_sea for one in described]).float(),
         preferences=torch.zeros(len(described), FINER_FEATURES.stop - FINER_FEATURES.start),
-        level=torch.zeros(len(described)),
     )
 
 
-def range_samples(described: list[Description], local: LocalHabitat) -> Sites:
-    """`_SAMPLES_A_RANGE` places in each bird's breeding range, bird by bird."""
+def range_samples(described: list[Description], kinds: str, local: LocalHabitat) -> Sites:
+    """`_SAMPLES_A_RANGE` places at which each bird has these kinds of presence, bird by bird."""
     random = np.random.default_rng(0)
     places = []
     for description in described:
         for step in (0.5, 0.1):
             ground = world_ground(step)
-            inside = ground.covered(description, "RB")
+            inside = ground.covered(description, kinds)
             inside = inside if len(inside) else ground.covered(description)
             if len(inside) > _SAMPLES_A_RANGE or "S" in description.sections:
                 break
@@ -105,8 +123,8 @@ def traits_of(data: Path, birds: SpeciesList, habits: Habits, samples: Sites) ->
     rows = [by_bird.get(n, by_genus.get(re.sub(" .*", "", one.scientific_name))) for n, one in enumerate(birds)]
     known = torch.tensor(np.stack([avonet.mean(axis=0) if row is None else avonet[row] for row in rows])).float()
     in_range = samples.here[:, FINER_FEATURES].view(len(birds), _SAMPLES_A_RANGE, -1).mean(dim=1)
-    heights = (habits.heights[:, 0, :2].clamp(min=0) / 1000).sqrt()
-    traits = torch.cat([habits.use, heights, known, in_range], dim=1)
+    heights = (habits.heights[:, 0, 0, :2].clamp(min=0) / 1000).sqrt()
+    traits = torch.cat([habits.use[:, 0], heights, known, in_range], dim=1)
     return ((traits - traits.mean(dim=0)) / traits.std(dim=0).clamp(min=0.05)).clamp(-3, 3)
 
 
@@ -128,34 +146,49 @@ def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     covers = list(features.COVERS)
     wet = [covers.index("wetland"), features.OPEN_WATER, features.WATERSIDE - FINER_FEATURES.start]
     coastal = [features.SHORE - FINER_FEATURES.start, features.COASTAL - FINER_FEATURES.start]
-    kept = preferences * torch.where(habits.use[:, COAST] == 3, _COASTAL_SHARE, 1).unsqueeze(1)
+    use = habits.use.amax(dim=1)
+    kept = preferences * torch.where(use[:, COAST] == MAIN_USE, _COASTAL_SHARE, 1).unsqueeze(1)
     for habitat, columns in ((FRESH_WATER, wet), (COAST, coastal)):
-        kept[:, columns] = kept[:, columns].where(habits.use[:, habitat, None] < 2, kept[:, columns].clamp(min=0))
+        kept[:, columns] = kept[:, columns].where(use[:, habitat, None] < 2, kept[:, columns].clamp(min=0))
     kept[:, features.UNKNOWN_COVER] = 0
     return kept
 
 
-def levels(habits: Habits, samples: Sites) -> Tensor:
-    """Each bird's constant. It centres the finer part on the bird's range, and lifts one that nothing there suits."""
-    found = []
-    for bird in range(len(habits.level)):
+def levels(habits: Habits, summer_samples: Sites, winter_samples: Sites) -> Tensor:
+    """As `Habits.level`. It centres the finer part on a bird's range, and lifts a bird that nothing there suits."""
+    birds = Birds.of(habits)
+    # A migrant's regional value does not understate it as a resident's does, and a seabird is seldom seen from land.
+    highest_lift = _HIGHEST_LIFT * (1 - 0.7 * habits.migration) * (1 - habits.at_sea)
+    # Most of a shorebird's range is inland of its habitat, and rightly low.
+    highest_lift *= habits.use[..., COAST].amax(dim=1) < MAIN_USE
+
+    summer_floors, winter_floors = habits.heights[..., 0].amax(dim=2).unbind(dim=1)
+    climbs_to_breed = summer_floors - winter_floors >= _CLIMB_M
+
+    def level(bird: int, samples: Sites, season: int) -> Tensor:
         sites = samples[bird * _SAMPLES_A_RANGE : (bird + 1) * _SAMPLES_A_RANGE]
-        parts = term.parts(sites, habits[torch.tensor([bird])], STRENGTHS)
-        labelled = parts.elevation + parts.elevation_around + parts.cover + parts.cover_around
-        # A migrant's breeding grounds say little of the rest of its year, and a seabird is seldom seen from land.
-        highest_lift = _HIGHEST_LIFT * (1 - 0.7 * habits.migration[bird]) * (1 - habits.at_sea[bird])
-        if habits.use[bird, COAST] == 3:  # most of its range is inland of its habitat, and rightly low
-            highest_lift = highest_lift * 0
-        lift = (-labelled.quantile(_BEST_OF_RANGE)).clamp(min=0).minimum(highest_lift)
-        found.append(lift - parts.finer.quantile(0.6) - _OFFSET)
-    return torch.stack(found)
+        parts = term.parts(sites, birds[np.array([bird])], STRENGTHS)
+        labelled = (parts.elevation + parts.elevation_around + parts.cover + parts.cover_around)[0, season]
+        lift = (-labelled.quantile(_BEST_OF_RANGE)).clamp(min=0).minimum(highest_lift[bird])
+        if season == seasons.BREEDING and climbs_to_breed[bird]:
+            # It leaves the valleys' checklists as it does, so its surroundings count twice where it breeds.
+            suitability = (parts.elevation[0, season] / STRENGTHS.elevation).exp()
+            lift = lift.maximum(suitability @ parts.elevation_around[0, season] / suitability.sum())
+        return lift - parts.finer.quantile(0.6) - _OFFSET
+
+    found = torch.empty(len(birds), 2)
+    for bird in range(len(birds)):
+        found[bird] = level(bird, summer_samples, seasons.BREEDING)
+        if birds.changes[bird]:
+            found[bird, 1] = level(bird, winter_samples, seasons.WINTER)
+    return found
 
 
 def main(data: Path, only_validate: bool) -> None:
     birds = living_birds()
     local = LocalHabitat(birds)
-    habits = labelled_habits(descriptions(), local)
-    samples = range_samples(descriptions(), local)
+    habits = labelled_habits(birds, descriptions(), local)
+    samples = range_samples(descriptions(), _IN_SUMMER, local)
     traits = traits_of(data, birds, habits, samples)
     teacher = Teacher(data)
     surveys = [read_survey(data, name, birds, local, teacher) for name in SURVEYS]
@@ -164,7 +197,7 @@ def main(data: Path, only_validate: bool) -> None:
         return
     preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits) + leanings(birds)
     habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
-    write(birds, replace(habits, level=levels(habits, samples)))
+    write(birds, replace(habits, level=levels(habits, samples, range_samples(descriptions(), _IN_WINTER, local))))
 
 
 def write(birds: SpeciesList, habits: Habits) -> None:

@@ -5,7 +5,7 @@ A Blackbird's label says that it climbs to 2,000 m. It does so in the south, and
 
 import numpy as np
 import torch
-from descriptions import BREEDING, RESIDENT, Description, world_ground
+from descriptions import Description, world_ground
 from torch import Tensor
 
 from rangescope.geo.footprints import KM_PER_DEGREE, Footprints
@@ -18,23 +18,25 @@ _SUMMIT_SHARE = 0.01  # of a cell
 _NEAR_THE_CEILING = 0.8
 _WARMEST_SHARE = 0.2  # of the cells that reach that high
 _EDGE_OF_THE_TROPICS = 30
-_PLATEAU_M = 1000
-_SEA_LEVEL_M = 100
 _LATITUDE_STEP = 3  # birds with the same heights are worked out once
 # Powers of the treeline's height. A bird of open ground can live above the trees, so its heights fall less.
 _FALL = 1.1
 _FALL_ON_OPEN_GROUND = 0.25
+FURTHER_FALL_IN_WINTER = 0.7  # the snow comes down faster than the treeline does
 
 
-def heights_by_climate(described: list[Description], local: LocalHabitat) -> Tensor:
-    """As `Habits.heights`. A label with no latitude holds on the warmest mountains of the range that reach so high."""
+def heights_by_climate(described: list[Description], kinds: str, local: LocalHabitat) -> Tensor:
+    """As `Habits.heights` for one season, in which a bird has these kinds of presence.
+
+    A label with no latitude holds on the warmest mountains of the range that reach so high.
+    """
     ground = world_ground(_CELL_DEGREES)
     sites = local.measure(Footprints.at(ground.lat, ground.lon, _CELL_DEGREES * KM_PER_DEGREE))
     summits_m = np.where(sites.here[:, ELEVATION] > _SUMMIT_SHARE, BANDS_M, 0).max(axis=1)
     climates = sites.climate_lat.abs().numpy()
     heights = np.array([one.heights for one in described], np.float32)
-    for description, (floors, ceilings, latitudes) in zip(described, heights.transpose(0, 2, 1), strict=True):
-        places = ground.covered(description, RESIDENT + BREEDING)
+    for description, (_, ceilings, latitudes) in zip(described, heights.transpose(0, 2, 1), strict=True):
+        places = ground.covered(description, kinds)
         if not len(places):
             latitudes[:] = 90  # its range is too small to span two climates
         elif not latitudes.any():
@@ -43,11 +45,6 @@ def heights_by_climate(described: list[Description], local: LocalHabitat) -> Ten
             latitudes[:] = np.ceil(max(warmest, _EDGE_OF_THE_TROPICS) / _LATITUDE_STEP) * _LATITUDE_STEP
         elif ground.lat[places].mean() < 0:
             latitudes[:] = -climate_latitude(-latitudes, np.zeros(2, np.float32))
-        comes_down = floors[0] > _PLATEAU_M and floors[1] <= _SEA_LEVEL_M
-        if comes_down and "A" in description.habitats[0] and latitudes[0] >= _EDGE_OF_THE_TROPICS:
-            # A waterbird of a plateau like Tibet is in the lowlands just beyond it, and still climbs the hills there.
-            latitudes[1] = latitudes.mean()
-            ceilings[1] = ceilings.mean()
     return torch.from_numpy(heights)
 
 

@@ -24,6 +24,8 @@ from rangescope.habitat.layers import HABITAT_FOLDER, MEANS_DEGREES, OPEN_SEA, S
 SHAPE = (3600, 7200)
 DEGREES = 0.05
 TILE_ROWS, TILE_COLUMNS = 8, 16
+VALLEY_FLOOR_CELLS = 5  # across, which reaches about 200 km
+VALLEY_FLOOR_SHARE = 0.08
 SHORE_FILL_CELLS = 3  # how far an islet or a shore may be from the pixel that lends it its cover
 
 
@@ -173,7 +175,21 @@ def build_means() -> None:
         write(f"means-{degrees}", codes.transpose(2, 0, 1))
 
 
+def build_valley_floors() -> None:
+    """The height under which a small share of the land around each of the coarser cells lies."""
+    with rasterio.open(HABITAT_FOLDER / f"means-{MEANS_DEGREES[-1]}.tif") as raster:
+        means = (raster.read() / SHARE_STEPS) ** 2
+    window = 1, VALLEY_FLOOR_CELLS, VALLEY_FLOOR_CELLS
+    areas = uniform_filter(means[features.ELEVATION] * means[LAND], window, mode=("nearest", "nearest", "wrap"))
+    below = areas.cumsum(axis=0) / areas.sum(axis=0).clip(min=1e-9)
+    has_land = areas.sum(axis=0) > 1e-6
+    metres = np.zeros(has_land.shape)
+    metres[has_land] = [np.interp(VALLEY_FLOOR_SHARE, shares, features.BANDS_M) for shares in below[:, has_land].T]
+    write("valley-floors", np.rint(metres.clip(min=0) / layers.VALLEY_FLOOR_STEP_M).astype(np.uint8)[None])
+
+
 if __name__ == "__main__":
     HABITAT_FOLDER.mkdir(exist_ok=True)
     build_base()
     build_means()
+    build_valley_floors()

@@ -12,6 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from rangescope.geo.footprints import Footprints
 from rangescope.habitat import term
+from rangescope.habitat.birds import Birds
 from rangescope.habitat.habits import Habits, Strengths
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.sites import Sites
@@ -85,7 +86,7 @@ def read_survey(data: Path, name: str, birds: SpeciesList, local: LocalHabitat, 
 
 
 def local_term(survey: Survey, habits: Habits, strengths: Strengths) -> Tensor:
-    return term.log_odds(survey.sites, habits[survey.birds], strengths, torch.tensor([[survey.week]]))[0]
+    return term.log_odds(survey.sites, Birds.of(habits[survey.birds]), strengths, np.array([[survey.week]]))[0]
 
 
 def learn_preferences(surveys: list[Survey], habits: Habits, traits: Tensor, strengths: Strengths) -> Tensor:

@@ -164,7 +164,8 @@ def _pool(
         own.append(random.choice(places, _PLACES_A_REGION))
     own = np.concatenate(own)
     in_funnels = [funnel.places(random) for funnel in funnels]
-    chosen = np.concatenate([(fine.lat[own], fine.lon[own]), _towns(survey), _on_the_ice(random), *in_funnels], axis=1)
+    towns = well_reported_towns(survey)
+    chosen = np.concatenate([(fine.lat[own], fine.lon[own]), towns, _on_the_ice(random), *in_funnels], axis=1)
     anywhere = sample_points(_POOL_PLACES - chosen.shape[1] % GROUP_SIZE, random)
     return Ground(*np.concatenate([anywhere, chosen], axis=1), tolerance_km=12, shore_steps=5)
 
@@ -176,7 +177,7 @@ def _on_the_ice(random: np.random.Generator) -> np.ndarray:
     return np.stack([WORLD.latitudes[rows], WORLD.longitudes[columns]])
 
 
-def _towns(survey: WorldSurvey) -> np.ndarray:
+def well_reported_towns(survey: WorldSurvey) -> np.ndarray:
     """[2, towns]: the latitude and longitude of the largest town in each well-reported cell.
 
     People ask most about such places. The teachers change quickly there, and a network strays between sparse examples.

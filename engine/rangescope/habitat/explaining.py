@@ -1,19 +1,19 @@
 """Taking the local term apart, and putting each part into words."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from rangescope.arrays import Floats
-from rangescope.habitat import catalogue, features, term, treeline
+from rangescope.habitat import catalogue, features, plateaus, term, treeline
+from rangescope.habitat.birds import Birds, seasonal_heights, seasonal_use
 from rangescope.habitat.explanation import ElevationResponse, Factor, LocalExplanation, Measurement
-from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, FEATURE_COUNT, LAND
+from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, LAND
 from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, Habits, Strengths
 from rangescope.habitat.layers import elevation_shares
+from rangescope.habitat.seasons import BREEDING, SEASONS, season_shares
 from rangescope.habitat.sites import Sites
-from rangescope.habitat.term import HABITATS_IN_COVER
+from rangescope.habitat.suitability import HABITATS_IN_COVER
 from rangescope.weeks import ALL_WEEKS, WEEKS
 
 _USES = (
@@ -22,6 +22,8 @@ _USES = (
     "a habitat that it often uses",
     "its main habitat",
 )
+_WHEN = ("when breeding", "between seasons", "when wintering")
+_YEAR = np.array(ALL_WEEKS)
 _NEAR = 0.4
 _SLIGHT = 0.05  # log-odds that are left in the balance
 _RESPONSE_STEP_M = 50
@@ -32,7 +34,7 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     nothing = np.zeros(WEEKS, np.float32)
     row = site.here.numpy()
     if not row[0, LAND]:
-        at_sea = nothing + (0 if habits is None else term.at_sea(habits).item())
+        at_sea = nothing + (0 if habits is None else Birds.of(habits).at_sea.item())
         if at_sea.any():
             return LocalExplanation(
                 (), {}, (Factor("The sea", "open sea, not among its habitats", at_sea),), None, at_sea
@@ -40,70 +42,84 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
         return LocalExplanation((), {}, (), None, nothing, "Nothing is measured at sea, so the regional value stands.")
     values = {layer: float(layer.read(row)[0]) for layer in catalogue.MEASURED}
     measured = tuple(Measurement(layer.name, value, layer.text(value)) for layer, value in values.items())
-    shares = sorted(zip(COVERS, row[0, COVER].tolist(), strict=True), key=lambda pair: -pair[1])
-    cover = {name: share for name, share in shares if share >= 0.005}
+    covers = sorted(zip(COVERS, row[0, COVER].tolist(), strict=True), key=lambda pair: -pair[1])
+    cover = {name: share for name, share in covers if share >= 0.005}
     if habits is None:
         reason = "The habits of this species are not known, so its regional value stands."
         return LocalExplanation(measured, cover, (), None, nothing, reason)
 
-    weeks = torch.tensor(ALL_WEEKS).unsqueeze(1)
-    total = term.log_odds(site, habits, strengths, weeks).expand(WEEKS, 1, 1).flatten().numpy()
-    applied = np.full(WEEKS, term.ashore(site, habits).item(), np.float32)
-    summits = treeline.Summits.of(site)
-    tie = applied * (1 - (term.freedom(habits, weeks) * (1 - summits.share)).flatten().numpy())
-    parts = term.parts(site, habits, strengths)
-    response = _response(site, habits, strengths.elevation * tie, values[catalogue.ELEVATION_LAYER])
-    response = replace(response, log_odds=response.log_odds + (parts.elevation_around.item() * tie)[:, None])
-    # The regional value already allows for the surroundings, so each factor is measured against them.
-    texts = {layer: layer.text(value) for layer, value in values.items()}
+    bird = Birds.of(habits)
+    total = term.log_odds(site, bird, strengths, _YEAR[:, None]).expand(WEEKS, 1, 1).flatten().numpy()
+    applied = term.ashore(site, bird).item()
+    shares = season_shares(_YEAR)[:, bird.hemisphere[0]]
+    parts = term.parts(site, bird, strengths)
+
+    def weekly(by_season: Tensor) -> Floats:
+        """[..., SEASONS or 1, n] to [weeks, n]."""
+        return np.asarray(applied * shares @ by_season[0].expand(len(SEASONS), -1).numpy())
+
+    def seasonal(title: str, texts: list[str], by_season: Tensor) -> Factor:
+        weekly_text = tuple(texts[season] for season in shares.argmax(axis=1)) if len(set(texts)) > 1 else ()
+        return Factor(title, texts[BREEDING], weekly(by_season).ravel(), weekly_text)
+
+    here = values[catalogue.ELEVATION_LAYER]
+    usual = seasonal_heights(habits, site.climate_lat.item())[0].numpy()
+    metres, suitability = _response(site, bird, here, usual.max())
+    by_height = weekly(strengths.elevation * suitability + parts.elevation_around)
+    response = ElevationResponse(metres, by_height, tuple(usual[BREEDING].tolist()), here, shares @ usual)
     finer = (
-        f"how birds like it respond to this exact cover, {texts[catalogue.RELIEF_LAYER]} of relief, and "
-        f"greenness of {values[catalogue.LOWEST_GREENNESS_LAYER]:.2f} to {values[catalogue.PEAK_GREENNESS_LAYER]:.2f}"
+        f"how birds like it respond to this exact cover, {catalogue.RELIEF_LAYER.text(values[catalogue.RELIEF_LAYER])} "
+        f"of relief, and greenness of {values[catalogue.LOWEST_GREENNESS_LAYER]:.2f} to "
+        f"{values[catalogue.PEAK_GREENNESS_LAYER]:.2f}"
     )
+    is_on_plateau = plateaus.on_the_floor(site.here[:, ELEVATION], site.valley_floor_m).item() > _NEAR
+    of_elevation = [_elevation_text(here, low, high, is_on_plateau) for low, high in usual.tolist()]
+    if len(set(of_elevation)) > 1:
+        of_elevation = [f"{text} {when}" for text, when in zip(of_elevation, _WHEN, strict=True)]
+    of_cover = [_cover_text(cover, row[0], use) for use in seasonal_use(habits)[0].long().tolist()]
+    # The regional value already allows for the surroundings, so each factor is measured against them.
     factors = [
-        Factor("Elevation", _elevation_text(response, habits), (parts.elevation + parts.elevation_around).item() * tie),
-        Factor("Land cover", _cover_text(cover, row[0], habits), (parts.cover + parts.cover_around).item() * applied),
-        Factor("Finer detail", finer, parts.finer.item() * applied),
+        seasonal("Elevation", of_elevation, parts.elevation + parts.elevation_around),
+        seasonal("Land cover", of_cover, parts.cover + parts.cover_around),
+        Factor("Finer detail", finer, weekly(parts.finer).ravel()),
+        *_treeline_factor(site, habits, applied),
     ]
-    factors += _factors_above_the_trees(summits, habits, weeks, applied)
     # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
     factors.append(Factor("Balance", "sets the other factors against the rest of its range", rest))
     return LocalExplanation(measured, cover, tuple(factors), response, total)
 
 
-def _factors_above_the_trees(summits: treeline.Summits, habits: Habits, weeks: Tensor, applied: Floats) -> list[Factor]:
-    """Those that matter to this bird at this site."""
-    treeless = applied * (summits.open_tops() * treeline.log_odds_on_open_tops(habits)).sum().item()
-    verb = "suits it" if treeless.max() > 0 else "lacks its main habitats"
-    snow = applied * (summits.snow(weeks) * treeline.log_odds_in_snow(habits)).flatten().numpy()
-    factors = (
-        Factor("Treeline", f"open ground above the trees, which {verb}", treeless),
-        Factor("Winter", "above the trees, which migrants leave when the snow comes", snow),
-    )
-    return [factor for factor in factors if np.abs(factor.log_odds).max() >= _SLIGHT]
+def _treeline_factor(site: Sites, habits: Habits, applied: float) -> list[Factor]:
+    """If it matters to this bird at this site."""
+    on_open_tops = treeline.log_odds_on_open_tops(habits.use[:, BREEDING], habits.at_sea)
+    log_odds = applied * (treeline.open_tops(site) * on_open_tops).sum().item()
+    if abs(log_odds) < _SLIGHT:
+        return []
+    verb = "suits it" if log_odds > 0 else "lacks its main habitats"
+    return [Factor("Treeline", f"open ground above the trees, which {verb}", np.full(WEEKS, log_odds, np.float32))]
 
 
-def _response(site: Sites, habits: Habits, strength: Floats, here: float) -> ElevationResponse:
-    low, high = term.usual_heights(habits, site.climate_lat.item())[0].tolist()
-    top = min(max(high + 1200, here + 400, 2000), BANDS_M[-1])
+def _response(site: Sites, bird: Birds, here: float, ceiling: float) -> tuple[Floats, Tensor]:
+    """Rising heights, and the logarithms of their suitabilities [1, SEASONS, heights]."""
+    top = min(max(ceiling + 1200, here + 400, 2000), BANDS_M[-1])
     metres = np.union1d(np.arange(0, top, _RESPONSE_STEP_M), [here]).astype(np.float32)
-    rows = torch.zeros(len(metres), FEATURE_COUNT)
-    rows[:, ELEVATION] = torch.from_numpy(elevation_shares(metres))
-    (suitability,) = term.elevation_suitability(site.climate_lat.expand(len(metres)), habits, rows)
-    return ElevationResponse(metres, np.outer(strength, suitability.log().numpy()), (low, high), here)
+    at_each_height = site[np.zeros(len(metres), np.int64)]
+    at_each_height.here[:, ELEVATION] = torch.from_numpy(elevation_shares(metres))
+    return metres, term.elevation_suitability(at_each_height, bird).log()
 
 
-def _elevation_text(response: ElevationResponse, habits: Habits) -> str:
-    low, high = (round(metres / 50) * 50 for metres in response.usual)
-    here = round(response.here / 10) * 10
+def _elevation_text(here: float, low: float, high: float, is_on_plateau: bool) -> str:
+    low, high = (round(metres / 50) * 50 for metres in (low, high))
+    here = round(here / 10) * 10
     side = "above" if here > high else "below" if here < low and low > 0 else "inside"
-    season = " when breeding" if habits.migration.item() else ""
-    return f"{here:,} m, {side} its usual {low:,} to {high:,}{season}"
+    if side == "above" and is_on_plateau and low <= plateaus.LOWLAND_M:
+        side = "on a plateau's floor, which counts as inside"
+    return f"{here:,} m, {side} its usual {low:,} to {high:,}"
 
 
-def _cover_text(cover: dict[str, float], row: Floats, habits: Habits) -> str:
-    use = dict(zip(HABITATS, habits.use[0].long().tolist(), strict=True))
+def _cover_text(cover: dict[str, float], row: Floats, levels: list[int]) -> str:
+    use = dict(zip(HABITATS, levels, strict=True))
     commonest, share = next(iter(cover.items()))
     clauses = [commonest if share > 0.8 else f"mostly {commonest}" if share > 0.5 else f"partly {commonest}"]
     if commonest != list(COVERS)[features.UNKNOWN_COVER]:

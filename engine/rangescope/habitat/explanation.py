@@ -28,11 +28,14 @@ class Factor:
         title: What it is about, such as "Elevation".
         text: The place and the bird in plain words, such as "1,400 m, inside its usual 1,200 to 3,000".
         log_odds: What it adds in each of the 48 weeks.
+        weekly_text: The words for each of those weeks, if they change with the seasons. `text` is then that of the
+            breeding season.
     """
 
     title: str
     text: str
     log_odds: Floats
+    weekly_text: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,16 @@ class ElevationResponse:
     Attributes:
         metres: Rising heights, [n].
         log_odds: The factor at each, [48, n].
-        usual: The bird's usual lowest and highest metres in this climate.
+        usual: The bird's usual lowest and highest metres in this climate, when it breeds.
         here: The height of the place.
+        weekly_usual: Its usual lowest and highest metres in each week, [48, 2].
     """
 
     metres: Floats
     log_odds: Floats
     usual: tuple[float, float]
     here: float
+    weekly_usual: Floats
 
 
 @dataclass(frozen=True)

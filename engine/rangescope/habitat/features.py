@@ -33,6 +33,7 @@ ELEVATION = slice(0, len(BANDS_M))
 COVER = slice(ELEVATION.stop, ELEVATION.stop + len(COVERS))
 PEAK_GREENNESS, LOWEST_GREENNESS, RELIEF, SHORE, COASTAL, WATERSIDE, LAND = range(COVER.stop, COVER.stop + 7)
 FEATURE_COUNT = LAND + 1
+FINER_FEATURES = slice(COVER.start, LAND)
 
 # The last three nearnesses fall by a factor of e over these distances.
 SHORE_KM = 5

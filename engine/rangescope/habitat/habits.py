@@ -1,8 +1,8 @@
 """Each bird's habits: model-labelled heights and habitats, and finer preferences that were learned from surveys."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -14,26 +14,25 @@ HABITATS = ("forest", "woodland", "scrub", "grassland", "farmland", "towns", "fr
 FRESH_WATER = HABITATS.index("fresh water")
 COAST = HABITATS.index("the coast")
 USE_WEIGHTS = torch.tensor([0.0, 0.22, 0.61, 1.0])  # for each level of `Habits.use`
+MAIN_USE = len(USE_WEIGHTS) - 1
 HABITS_FILE = HABITAT_FOLDER / "habits.npz"
 
 
 @dataclass(frozen=True, eq=False)
 class Habits:
-    """Each has a row for each bird."""
+    """Each has a row for each bird. The first four then have one for its breeding season, and one for its winter."""
 
-    heights: Tensor  # [birds, 2, 3]: the usual lowest and highest metres at a climate latitude, and at a colder one
+    heights: Tensor  # [birds, 2, 2, 3]: the usual lowest and highest metres at a climate latitude, and at a colder one
     fall: Tensor  # beyond that, its heights fall as this power of the treeline's
-    use: Tensor  # [birds, HABITATS]: 3 for a main habitat, 2 for a frequent one, 1 for an occasional one, or 0
+    use: Tensor  # [birds, 2, HABITATS]: 3 for a main habitat, 2 for a frequent one, 1 for an occasional one, or 0
+    level: Tensor  # log-odds that keep the bird's regional value in the best of its range
     migration: Tensor  # from 0 for a resident to 1 for a bird that leaves all of its breeding range
-    midsummer: Tensor  # the week in the middle of its breeding season
+    is_southern: Tensor  # 1 if it breeds in the southern summer, else 0
     at_sea: Tensor  # 1 for a seabird, else 0
     preferences: Tensor  # [birds, finer features]: log-odds for each
-    level: Tensor  # log-odds that keep the bird's regional value in the best of its range
 
     def __getitem__(self, birds: Tensor) -> Self:
-        columns = {name: column for name, column in vars(self).items() if isinstance(column, Tensor)}
-        chosen: dict[str, Any] = {name: column.index_select(0, birds) for name, column in columns.items()}
-        return replace(self, **chosen)
+        return type(self)(*(column.index_select(0, birds) for column in vars(self).values()))
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ COAST_STEP_KM = 2
 OPEN_SEA = 255  # as a cover. The sea just off a shore has the shore's values, so that a coast can be interpolated
 SHARE_STEPS = 40
 MEANS_DEGREES = (0.2, 0.8)
+VALLEY_FLOOR_STEP_M = 50
 
 # A square is read from the first source that it is not too wide for, at so many points across.
 _SOURCES: tuple[tuple[float, float | None, int], ...] = (
@@ -105,6 +106,13 @@ class Layers:
             own = self._own_elevation.at(lat, lon)
             metres = np.where(np.isnan(own), metres, own)
         return metres
+
+
+def valley_floor_m(lat: Floats, lon: Floats) -> Floats:
+    """The height of the lowest wide ground within about 200 km."""
+    pixels, weights = _corners(_reader("valley-floors"), lat, lon)
+    metres: Floats = VALLEY_FLOOR_STEP_M * (pixels[..., 0] * weights).sum(axis=0)
+    return metres
 
 
 def elevation_shares(metres: Floats) -> Floats:

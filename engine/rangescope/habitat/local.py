@@ -2,14 +2,17 @@
 
 from functools import cache, cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
+from rangescope.arrays import Integers
 from rangescope.errors import InputError
 from rangescope.files import AnyPath
 from rangescope.geo.footprints import Footprints
 from rangescope.habitat import explaining, term
+from rangescope.habitat.birds import Birds
 from rangescope.habitat.catalogue import MEASURED
 from rangescope.habitat.explanation import LocalExplanation
 from rangescope.habitat.features import LAND
@@ -47,13 +50,15 @@ class LocalHabitat:
         around[is_its_own_surroundings] = here[is_its_own_surroundings]
         return Sites.at(footprints, torch.from_numpy(here), as_visited(torch.from_numpy(around)))
 
-    def log_odds(self, sites: Sites, weeks: Tensor, species: Tensor, product: term.Product = linear) -> Tensor:
+    def log_odds(
+        self, sites: Sites, weeks: Tensor, species: Tensor, product: term.Product = linear, *, by_species: bool = False
+    ) -> Tensor:
         """As `term.log_odds`, and 0 for a species of unknown habits."""
         birds, strengths = _shipped_birds()
-        rows = self._rows.index_select(0, species.cpu())
+        rows = self._rows.take(species.cpu().numpy())
         is_known = rows != _UNKNOWN
-        log_odds = term.log_odds(sites, birds[rows * is_known], strengths, weeks.cpu(), product)
-        return log_odds if is_known.all() else log_odds.mul_(is_known.float())
+        log_odds = term.log_odds(sites, birds[rows * is_known], strengths, weeks.cpu().numpy(), product, by_species)
+        return log_odds if is_known.all() else log_odds.mul_(torch.from_numpy(is_known))
 
     def measured(self, sites: Sites, name: str) -> Tensor:
         """[sites]: a measured layer in its own unit. It is NaN at sea, where nothing is measured."""
@@ -66,18 +71,18 @@ class LocalHabitat:
     def explain(self, footprint: Footprints, species: int) -> LocalExplanation:
         """For one footprint, through the year."""
         _, habits, strengths = shipped_habits()
-        row = self._rows[species : species + 1]
+        row = torch.from_numpy(self._rows[species : species + 1])
         return explaining.explain(self.measure(footprint), None if row == _UNKNOWN else habits[row], strengths)
 
     @cached_property
-    def _rows(self) -> Tensor:
+    def _rows(self) -> Integers:
         """Each species' row of habits."""
         rows = shipped_habits()[0]
         names = (one.scientific_name if one.scientific_name in rows else one.reference_name for one in self._species)
-        return torch.tensor([rows.get(name, _UNKNOWN) for name in names])
+        return np.array([rows.get(name, _UNKNOWN) for name in names], np.int64)
 
 
 @cache
-def _shipped_birds() -> tuple[term.Birds, Strengths]:
+def _shipped_birds() -> tuple[Birds, Strengths]:
     _, habits, strengths = shipped_habits()
-    return term.Birds.of(habits), strengths
+    return Birds.of(habits), strengths

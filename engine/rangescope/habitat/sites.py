@@ -11,6 +11,7 @@ from rangescope.arrays import Integers
 from rangescope.geo.footprints import Footprints
 from rangescope.geo.sphere import wrap_longitude
 from rangescope.habitat.climate import climate_latitude, treeline_m
+from rangescope.habitat.layers import valley_floor_m
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Sites:
     around: Tensor  # the same, for the surroundings as birders visit them
     climate_lat: Tensor
     treeline_m: Tensor
+    valley_floor_m: Tensor
     best: bool
 
     @classmethod
@@ -28,24 +30,29 @@ class Sites:
         lat = footprints.lat.astype(np.float32)
         lon = wrap_longitude(footprints.lon).astype(np.float32)
         climate_lat = climate_latitude(lat, lon)
-        treeline = treeline_m(climate_lat)
-        return cls(here, around, torch.from_numpy(climate_lat), torch.from_numpy(treeline), footprints.best)
+        by_place = climate_lat, treeline_m(climate_lat), valley_floor_m(footprints.lat, footprints.lon)
+        return cls._of([here, around, *map(torch.from_numpy, by_place)], footprints.best)
 
     @classmethod
     def concatenate(cls, parts: list[Self]) -> Self:
-        here = torch.cat([part.here for part in parts])
-        around = torch.cat([part.around for part in parts])
-        climate_lat = torch.cat([part.climate_lat for part in parts])
-        return cls(here, around, climate_lat, torch.cat([part.treeline_m for part in parts]), parts[0].best)
+        columns = zip(*(part._columns for part in parts), strict=True)
+        return cls._of([torch.cat(column) for column in columns], parts[0].best)
 
     @property
     def nbytes(self) -> int:
-        return self.here.nbytes + self.around.nbytes + self.climate_lat.nbytes + self.treeline_m.nbytes
+        return sum(column.nbytes for column in self._columns)
 
     def __len__(self) -> int:
         return len(self.here)
 
     def __getitem__(self, chosen: slice | Integers | Tensor) -> Self:
-        columns = self.here, self.around, self.climate_lat, self.treeline_m
-        here, around, climate_lat, treeline = (column[chosen] for column in columns)
-        return type(self)(here, around, climate_lat, treeline, self.best)
+        return self._of([column[chosen] for column in self._columns], self.best)
+
+    @property
+    def _columns(self) -> list[Tensor]:
+        return [self.here, self.around, self.climate_lat, self.treeline_m, self.valley_floor_m]
+
+    @classmethod
+    def _of(cls, columns: list[Tensor], best: bool) -> Self:
+        here, around, climate_lat, treeline, valley_floor = columns
+        return cls(here, around, climate_lat, treeline, valley_floor, best)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -95,8 +94,10 @@ class Ground:
         if self._prepared and self.is_prepared_for(species):
             return self._prepared.local_log_odds
         chosen = torch.arange(len(self.model.info.species)) if species is None else species.cpu()
-        product = partial(host_product, by_output=by_species)
-        return self._on_device(self.model.habitat.log_odds(self.sites, torch.from_numpy(self.weeks), chosen, product))
+        weeks = torch.from_numpy(self.weeks)
+        return self._on_device(
+            self.model.habitat.log_odds(self.sites, weeks, chosen, host_product, by_species=by_species)
+        )
 
     def values(self, log_odds: Tensor, species: Tensor | None) -> Tensor:
         """From regional log-odds [weeks, cells, species], which are overwritten."""

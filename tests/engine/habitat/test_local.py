@@ -1,7 +1,5 @@
 """Local habitat against facts of geography, and against itself when asked in other ways."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 import rasterio
@@ -14,11 +12,12 @@ from rasterio.transform import from_origin
 from rangescope import InputError
 from rangescope.geo.footprints import Footprints
 from rangescope.habitat import blocks, features
+from rangescope.habitat.birds import Birds
 from rangescope.habitat.climate import climate_latitude, treeline_m
 from rangescope.habitat.habits import shipped_habits
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.surroundings import as_visited
-from rangescope.habitat.term import Birds, log_odds
+from rangescope.habitat.term import log_odds
 from rangescope.models.kernels.operations import host_product
 from rangescope.species import Species, SpeciesList
 
@@ -92,11 +91,11 @@ def test_seabirds_at_sea_and_unknown_species_are_left_alone_and_ducks_keep_their
 
 def test_winter_brings_no_valley_duck_to_the_summits_and_leaves_the_ptarmigan_there(local):
     jungfrau, lake_geneva = (46.53, 8.0), (46.45, 6.55)
-    assert term(local, DUCK, *jungfrau, week=2) < term(local, DUCK, *jungfrau, week=24) - 1
+    assert term(local, DUCK, *jungfrau, week=2) <= term(local, DUCK, *jungfrau, week=24) < np.log(0.01)
     assert term(local, DUCK, *lake_geneva, week=2) > 0
     assert term(local, PTARMIGAN, *jungfrau, week=2) > term(local, PTARMIGAN, *jungfrau, week=24) - 0.5
     southern_alps = -43.57, 170.15
-    assert term(local, DUCK, *southern_alps, week=26) < term(local, DUCK, *southern_alps, week=2) - 1
+    assert max(term(local, DUCK, *southern_alps, week=week) for week in range(1, 49)) < np.log(0.02)
 
 
 def test_the_treeline_is_named_only_where_it_matters_to_the_bird():
@@ -235,11 +234,11 @@ def test_birds_with_the_same_habits_get_together_what_each_gets_alone(best):
     # Alps, Andes, the Greenland ice sheet, a salt marsh and the open sea.
     places = Footprints.at([46.5, -0.5, 72, 31.4, 40], [8, -78, -40, -81.3, -30], 10, best=best)
     sites = LocalHabitat(BIRDS).measure(places)
-    weeks = torch.tensor([[2], [24]])
+    weeks = np.array([[2], [11], [24]])
     birds = torch.arange(0, len(habits.level), 40)
     assert len(habits[birds].use.unique(dim=0)) < 0.8 * len(birds)
-    together = log_odds(sites, Birds.of(habits)[birds], strengths, weeks)
-    alone = [log_odds(sites, habits[bird], strengths, weeks).expand(2, -1, -1) for bird in birds.split(1)]
+    together = log_odds(sites, Birds.of(habits)[birds.numpy()], strengths, weeks)
+    alone = [log_odds(sites, Birds.of(habits[bird]), strengths, weeks).expand(3, -1, -1) for bird in birds.split(1)]
     assert_allclose(together, torch.cat(alone, dim=2), atol=1e-5)
 
 
@@ -297,8 +296,8 @@ def test_quicker_products_change_no_term(by_bird, weeks):
     _, habits, strengths = shipped_habits()
     # From the Mediterranean over the Alps, across two of the latitudes at which heights are worked out.
     sites = LocalHabitat(BIRDS).measure(Footprints.at(np.linspace(41, 49, 600), 7.7, 4))
-    birds = Birds.of(habits)[torch.arange(0, len(habits.level), 9)]
-    weeks = torch.tensor(weeks).unsqueeze(1)
-    quick = log_odds(sites, birds, strengths, weeks, partial(host_product, by_output=by_bird))
+    birds = Birds.of(habits)[np.arange(0, len(habits.level), 9)]
+    weeks = np.array(weeks)[:, None]
+    quick = log_odds(sites, birds, strengths, weeks, host_product, by_bird)
     for site in range(0, len(sites), 20):
         assert_allclose(quick[:, site], log_odds(sites[site : site + 1], birds, strengths, weeks)[:, 0], atol=1e-5)

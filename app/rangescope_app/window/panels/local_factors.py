@@ -31,7 +31,7 @@ class LocalFactors(QWidget):
         )
         self.total.clicked.connect(self.total_clicked)
         self.chart = ElevationChart("The species' response to elevation", 124)
-        self.chart.setToolTip(tip("The elevation factor at each height. The shaded band is its usual heights."))
+        self.chart.setToolTip(tip("The elevation factor at each height. The shaded band is its usual heights now."))
         self._factors = QVBoxLayout()
         self._factors.setSpacing(5)
         layout = QVBoxLayout(self)
@@ -52,14 +52,16 @@ class LocalFactors(QWidget):
         parts = [local.log_odds, *(factor.log_odds for factor in local.factors)]
         full_bar = max(float(np.abs(parts).max()), _SHORTEST_FULL_BAR)
         for row, factor in zip(self.rows, local.factors, strict=False):
-            row.show_factor(factor.title, factor.text, float(factor.log_odds[week - 1]), full_bar, theme)
+            words = factor.weekly_text[week - 1] if factor.weekly_text else factor.text
+            row.show_factor(factor.title, words, float(factor.log_odds[week - 1]), full_bar, theme)
         self.total.show_factor("Together", outcome, float(local.log_odds[week - 1]), full_bar, theme)
 
         response = local.response
         self.chart.setVisible(response is not None)
         if response and self._plotted.changed(theme, response.log_odds[week - 1].tobytes(), by_identity=(response,)):
             factors = np.exp(response.log_odds[week - 1])
-            self.chart.plot(response.metres, factors, response.usual, response.here, theme)
+            low, high = response.weekly_usual[week - 1].tolist()
+            self.chart.plot(response.metres, factors, (low, high), response.here, theme)
 
 
 class FactorRow(QWidget):

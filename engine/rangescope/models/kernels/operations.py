@@ -69,17 +69,13 @@ def output_rows(layer: nn.Module, latent: Tensor, rows: Tensor | None) -> Tensor
     return (weights.expand(*latent.shape[:-2], -1, -1) @ latent.mT).add_(biases).mT
 
 
-def host_product(x: Tensor, weights: Tensor, *, by_output: bool = False) -> Tensor:
-    """`x @ weights.T` for two matrices on the CPU, without gradients.
-
-    With `by_output`, each output's values lie together in memory.
-    """
+def host_product(weights: Tensor, x: Tensor) -> Tensor:
+    """`weights @ x.T` for two matrices on the CPU, without gradients. The count of `weights` may vary freely."""
     count = len(weights)
     if count < _MANY_ROWS or len(x) * count < _MANY_OUTPUTS or not onednn.is_available(x.device):
-        return (weights @ x.T).T if by_output else x @ weights.T
+        return weights @ x.T
     padded = nn.functional.pad(weights, (0, 0, 0, -count % _MANY_ROWS))  # to one of a few sizes
-    outputs = onednn.product(padded, x.contiguous()).T if by_output else onednn.product(x.contiguous(), padded)
-    return outputs[:, :count]
+    return onednn.product(padded, x.contiguous())[:count]
 
 
 def self_attention(qkv: Tensor, heads: int, *, fast: bool = False) -> Tensor:

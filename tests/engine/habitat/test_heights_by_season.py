@@ -1,0 +1,125 @@
+"""Birds whose heights and habitats change through the year, and the places where latitude alone would mislead."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from rangescope import taxonomy
+from rangescope.geo.footprints import Footprints
+from rangescope.habitat.local import LocalHabitat
+from rangescope.habitat.seasons import BREEDING, WINTER, season_shares
+from rangescope.species import Species, SpeciesList
+
+JANUARY, JUNE, JULY = 2, 22, 26
+
+
+def habitat_of(*common_names):
+    birds = {bird.common_name: bird for bird in taxonomy.birds().values()}
+    return LocalHabitat(SpeciesList(Species("", birds[name].scientific_name, name) for name in common_names))
+
+
+def factor(name, place, week):
+    """What local habitat multiplies the bird's odds by."""
+    local = habitat_of(name)
+    sites = local.measure(Footprints.at(*place))
+    return local.log_odds(sites, torch.tensor([[week]]), torch.tensor([0])).exp().item()
+
+
+@given(st.integers(1, 48))
+def test_seasons_share_out_each_week_and_the_south_is_half_a_year_apart(week):
+    (north, _), (_, south), (following, _) = season_shares(np.array([week, (week + 23) % 48 + 1, week % 48 + 1]))
+    assert north.sum() == pytest.approx(1)
+    assert_allclose(north, south)
+    assert min(north[BREEDING], north[WINTER]) == 0
+    assert np.abs(following - north).max() <= 0.25
+
+
+@pytest.mark.parametrize(
+    ("name", "mountain", "lowland", "summer", "winter"),
+    [
+        ("Water Pipit", (46.5, 9.9), (45.3, 8.6), JUNE, JANUARY),  # the Engadin and the Po's rice fields
+        ("Himalayan Bluetail", (30.66, 79.22), (29.35, 79.53), JUNE, JANUARY),
+        ("Ruby-crowned Kinglet", (37.87, -119.36), (38.3, -121.0), JUNE, JANUARY),
+        ("Flame Robin", (-36.86, 147.28), (-36.55, 146.7), JANUARY, JULY),
+    ],
+)
+def test_a_bird_breeds_on_the_mountain_and_winters_below_it(name, mountain, lowland, summer, winter):
+    in_summer, in_winter = (factor(name, mountain, week) / factor(name, lowland, week) for week in (summer, winter))
+    assert in_summer > 1.5
+    assert in_winter < 0.5
+    assert in_summer / in_winter > 10
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "week"),
+    [
+        ("Eurasian Wren", (38.8, -9.4), JUNE),  # Sintra
+        ("Black Redstart", (38.72, -9.14), JUNE),  # Lisbon
+        ("Coal Tit", (35.9, 129.0), JUNE),  # the hills of Korea
+        ("Dark-eyed Junco", (37.9, -122.6), JUNE),  # Marin
+        ("Steller's Jay", (37.1, -122.1), JUNE),
+        ("White-breasted Nuthatch", (33.1, -83.7), JUNE),  # Georgia
+        ("Horned Lark", (41.0, -88.6), JUNE),  # Illinois
+        ("Common Redshank", (47.3, -2.4), JUNE),  # the salt pans of Guérande
+        ("Yellow-billed Teal", (-35.6, -58.0), JANUARY),  # the Pampas
+        ("Red-breasted Nuthatch", (38.9, -76.7), JANUARY),  # Maryland
+        ("Pine Grosbeak", (47.2, -92.5), JANUARY),  # Minnesota
+        ("Ruddy Duck", (29.7, -94.6), JANUARY),  # the coast of Texas
+    ],
+)
+def test_a_bird_of_southern_mountains_keeps_the_lowlands_where_it_lives_too(name, place, week):
+    elevation = habitat_of(name).explain(Footprints.at(*place), 0).factors[0]
+    assert elevation.log_odds[week - 1] > np.log(0.7)
+
+
+def test_an_arctic_wader_winters_on_the_andean_lakes():
+    assert factor("Baird's Sandpiper", (-11.0, -76.15), JANUARY) > 0.5
+
+
+def test_a_sea_duck_leaves_its_mountain_streams_for_the_coast():
+    cascades, olympic_coast = (47.75, -121.1), (48.16, -123.7)
+    assert factor("Harlequin Duck", cascades, JUNE) > 5 * factor("Harlequin Duck", cascades, JANUARY)
+    assert factor("Harlequin Duck", olympic_coast, JANUARY) > 0.5
+
+
+def test_a_forest_bird_minds_the_desert_less_on_passage():
+    eilat = 29.6, 34.9
+    assert factor("European Honey Buzzard", eilat, 36) > 1.5 * factor("European Honey Buzzard", eilat, JUNE)
+
+
+def test_a_plateaus_floor_counts_as_lowland_and_its_mountains_do_not():
+    local = habitat_of("Black-tailed Godwit")
+
+    def elevation(*place):
+        return local.explain(Footprints.at(*place), 0).factors[0]
+
+    ogii_lake, khangai, swiss_pasture = elevation(47.77, 102.77), elevation(47.3, 100.2), elevation(46.52, 7.5)
+    assert ogii_lake.log_odds[JUNE - 1] > np.log(0.6)
+    assert "plateau" in ogii_lake.text
+    assert max(khangai.log_odds[JUNE - 1], swiss_pasture.log_odds[JUNE - 1]) < np.log(0.2)
+    assert "above its usual" in swiss_pasture.text
+
+
+def test_the_explanation_speaks_of_the_week_that_is_asked_about():
+    explained = habitat_of("Water Pipit").explain(Footprints.at(46.5, 9.9), 0)
+    words = explained.factors[0].weekly_text
+    assert words[JUNE - 1] == explained.factors[0].text
+    assert "inside its usual" in words[JUNE - 1]
+    assert words[JUNE - 1].endswith("when breeding")
+    assert "above its usual 0 to" in words[JANUARY - 1]
+    assert words[JANUARY - 1].endswith("when wintering")
+    usual = explained.response.weekly_usual
+    assert_allclose(usual[JUNE - 1], explained.response.usual, rtol=1e-6)
+    assert usual[JANUARY - 1, 1] < explained.response.here < usual[JUNE - 1, 1]
+
+
+@given(st.floats(-60, 75), st.floats(-180, 180), st.integers(1, 48))
+def test_one_week_is_that_week_of_the_year(lat, lon, week):
+    local = habitat_of("Water Pipit", "Flame Robin", "Resplendent Quetzal", "Dunlin", "Willow Warbler")
+    sites = local.measure(Footprints.at([lat, 46.5, -36.86, 47.77], [lon, 9.9, 147.28, 102.77]))
+    birds = torch.arange(5)
+    year = local.log_odds(sites, torch.arange(1, 49)[:, None], birds)
+    assert_allclose(local.log_odds(sites, torch.tensor([[week]]), birds)[0], year[week - 1], atol=1e-5)
