@@ -36,7 +36,6 @@ _ENOUGH_FOR_BEST = 0.01  # a share of a footprint that counts as having that hab
 _LEAST_BEST_COVER = 0.5
 _ALL_LAND = 0.999999  # shares that add up to 1 may fall a little short of it
 _BEST_FINER_GAIN = 0.3  # the finer part is known only as a mean, which the best place exceeds
-_KNOTS_AT_ONCE = 3  # most patches of sites lie within so many
 _EACH_SEASON = np.eye(len(SEASONS), dtype=np.float32)
 
 
@@ -79,7 +78,7 @@ def log_odds(
     if not sites.here[:, LAND].any():
         return torch.from_numpy(birds.at_sea).repeat(len(weeks) if changes else 1, len(sites), 1)
     shares = season_shares(weeks)
-    if weeks.size == 1 or not changes:
+    if not changes or (len(weeks) == 1 and (shares == shares[0, 0]).all()):
         total = _in_seasons(sites, birds, strengths, shares[0, 0].take(birds.hemisphere, axis=0)[None], product).mT
         total = total if by_bird else total.contiguous()
     else:
@@ -202,22 +201,15 @@ def _elevation_sums(shares: Tensor, sites: Sites, birds: Birds, classes: Tensor,
     if not len(sites) or birds.constant_up_to.index_select(0, classes).min() >= position.max():
         return product(birds.bands[0].index_select(0, classes), shares.flatten(0, 1))
 
-    def near(knots: range, some: slice | Tensor, product: Product) -> Tensor:
-        """For some sites, all of which lie within these knots."""
-        nearness = (1 - (position[some, None] - torch.tensor(knots)).abs_()).clamp_(min=0)
-        weights = torch.cat([birds.bands[knot].index_select(0, classes) for knot in knots], dim=1)
-        return product(weights, (shares[:, some, None] * nearness[..., None]).flatten(2).flatten(0, 1))
-
-    below = position.long()
-    knots = range(int(below.min()), int(below.max()) + 2)
-    if len(knots) <= _KNOTS_AT_ONCE:
-        return near(knots, slice(None), product)
-    sums = torch.empty(len(classes), *shares.shape[:2])
-    for first in knots[: -1 : _KNOTS_AT_ONCE - 1]:
-        some_knots = range(first, min(first + _KNOTS_AT_ONCE, knots.stop))
-        some = ((below >= first) & (below < some_knots[-1])).nonzero().squeeze(1)
-        sums.index_copy_(2, some, near(some_knots, some, linear).view(len(classes), len(shares), len(some)))
-    return sums.flatten(1)
+    first, last = int(position.min()), int(position.max()) + 1
+    nearness = (1 - (position.unsqueeze(1) - torch.arange(first, last + 1)).abs_()).clamp_(min=0)  # [sites, knots]
+    weights = birds.bands[first : last + 1].index_select(1, classes)
+    # The nearness goes into whichever is the smaller, the shares or the sums.
+    if len(classes) > shares.shape[2]:
+        by_knot = shares.unsqueeze(2) * nearness.unsqueeze(2)
+        return product(weights.transpose(0, 1).flatten(1), by_knot.flatten(2).flatten(0, 1))
+    sums = product(weights.flatten(0, 1), shares.flatten(0, 1)).view(*weights.shape[:2], *shares.shape[:2])
+    return sums.mul_(nearness.T.contiguous()[:, None, None]).sum(dim=0).flatten(1)
 
 
 def _distinct(numbers: Integers) -> tuple[Tensor, Integers]:
