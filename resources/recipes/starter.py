@@ -17,7 +17,7 @@ import torch
 from descriptions import descriptions
 from sources import CACHE
 from starter_funnels import labelled_funnels
-from starter_labels import labelled_regions
+from starter_labels import labelled_regions, labelled_visits
 from starter_limits import draw_limits
 from starter_opinions import LEAST_PEAK
 from starter_targets import Targets
@@ -47,7 +47,7 @@ SETTINGS = GeomodelSettings(
     coord_harmonics=16,
     bottleneck=96,
     gate_rank=16,
-    steps=9_000,
+    steps=12_000,
     learning_rate=0.002,
     environment_weight=0.004,
     observation_weight=0.006,
@@ -68,7 +68,7 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 132 regions and 20 places where migrants gather, and "
+    "Bird Survey, with model-labelled rates and seasons for 157 regions and 20 places where migrants gather, and "
     "dates for 623 migrants. Elsewhere, and for small ranges, it learned from model-labelled descriptions of each "
     "range, read by rules that the well-reported places taught. The descriptions also give the range limits. No "
     "ornithologist has reviewed those labels.",
@@ -81,7 +81,7 @@ CARD = Card(
     "Survey (USGS, ECCC and its volunteers), as compiled by the Hurlbert lab and N. J. Clark; "
     "MODIS land cover and NDVI (NASA)",
 )
-_STARTS_FROM = "6aaf7b6"  # release 0.7.0, whose own recipe says where its starter came from
+_STARTS_FROM = "7dc8b46"  # release 0.8.0, whose own recipe says where its starter came from
 _PEAK_QUANTILE = 0.97
 
 
@@ -169,7 +169,7 @@ def build(data: Path, settings: GeomodelSettings, out: Path) -> None:
     sources = [environment.SHIPPED, data / "covariates/global_environment_h3.parquet"]
     features = environment.read_environment(sources).only(FEATURES)
     outputs = outputs_of(birds, descriptions(), teacher)
-    drawn = draw_limits(descriptions(), outputs, teacher.survey, features)
+    drawn = draw_limits(descriptions(), outputs, labelled_visits(birds), teacher.survey, features)
     teachers = teacher, Teacher(data, SECOND_TEACHER)
     labels = labelled_regions(birds), labelled_funnels(birds)
     targets = Targets(descriptions(), outputs, drawn, teachers, features, *labels)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from islands import NUMBERS
 
 from rangescope.geo.sphere import EARTH_RADIUS_KM, unit_vectors
 from rangescope.species import SpeciesList
@@ -76,6 +77,16 @@ def labelled_regions(birds: SpeciesList) -> list[Region]:
         )
         for name, table in rates.items()
     ]
+
+
+def labelled_visits(birds: SpeciesList) -> list[list[int]]:
+    """For each bird, the numbers of the islands that it visits though its description omits them."""
+    rows = {bird.common_name: row for row, bird in enumerate(birds)}
+    visited = [[] for _ in birds]
+    for island, names in tomllib.loads((LABELS / "visitors.toml").read_text("utf-8")).items():
+        for name in names.split(", "):
+            visited[rows[name]].append(NUMBERS[island])
+    return visited
 
 
 class Corrections:

@@ -64,8 +64,13 @@ class World:
 
 
 def draw_limits(
-    described: list[Description], outputs: list[list[int]], survey: WorldSurvey, environment: Environment
+    described: list[Description],
+    outputs: list[list[int]],
+    visited: list[list[int]],
+    survey: WorldSurvey,
+    environment: Environment,
 ) -> Drawn:
+    """`visited` has the islands that each bird visits, beyond its description."""
     world = World(environment, survey)
     count = len(described)
     islands = np.zeros((len(NUMBERS) + 1, count), bool)
@@ -75,6 +80,7 @@ def draw_limits(
         description = described[bird]
         lat, lon, area_km2[bird] = _extent(description)
         recorded = _recorded(description, outputs[bird], [described[other] for other in others], area_km2[bird], survey)
+        recorded = np.concatenate([recorded, _recorded_on_islands(outputs[bird], visited[bird], survey)])
         recorded_places = survey.ground.lat[recorded], survey.ground.lon[recorded]
         is_taught = bool(outputs[bird]) and area_km2[bird] >= _WIDENED_FROM_KM2
         outlines.append(_outline(description, (lat, lon), recorded_places, area_km2[bird], world, is_taught))
@@ -103,21 +109,27 @@ def _extent(description: Description) -> tuple[np.ndarray, np.ndarray, float]:
 def _recorded(
     description: Description, outputs: list[int], others: list[Description], area_km2: float, survey: WorldSurvey
 ) -> np.ndarray:
-    """Places near the described range where the teacher has the bird, and no sharer of its output lives."""
+    """Mainland near the described range where the teacher has the bird, and no sharer of its output lives."""
     ground = survey.ground
     inside = ground.covered(description)
     if not outputs or area_km2 < _WIDENED_FROM_KM2 or not len(inside):
         return np.empty(0, int)
     rate = survey.highest[outputs].max(axis=0)
-    places = np.flatnonzero((rate > _RECORDED_RATE) & (survey.effort > WELL_REPORTED))
+    places = np.flatnonzero((rate > _RECORDED_RATE) & (survey.effort > WELL_REPORTED) & (ground.island == MAINLAND))
     places = np.setdiff1d(places, np.concatenate([inside, *(ground.covered(other) for other in others)]))
     tree = KDTree(unit_vectors(ground.lat[inside], ground.lon[inside]) * EARTH_RADIUS_KM)
     km = tree.query(unit_vectors(ground.lat[places], ground.lon[places]) * EARTH_RADIUS_KM)[0]
     reach_km = min(0.25 * area_km2**0.5, 600) / (3 if others else 1)
-    kept = (km < reach_km) & (ground.island[places] == MAINLAND)
-    if description.migrates and not others:  # a description easily omits a route, or an island on it
+    kept = km < reach_km
+    if description.migrates and not others:  # a description easily omits a route
         kept |= (km < 2 * reach_km) & (rate[places] > _MIGRANT_RATE)
     return places[kept]
+
+
+def _recorded_on_islands(outputs: list[int], islands: list[int], survey: WorldSurvey) -> np.ndarray:
+    """The teacher is smooth across the sea, and gives Puerto Rico the blackbirds of Florida. So a label must agree."""
+    places = np.flatnonzero(np.isin(survey.ground.island, islands))
+    return places[survey.highest[np.ix_(outputs, places)].max(axis=0, initial=0) > _RECORDED_RATE]
 
 
 def _outline(

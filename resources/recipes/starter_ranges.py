@@ -22,12 +22,14 @@ from starter_priors import (
 from torch import Tensor
 
 from rangescope.geo.footprints import Footprints
-from rangescope.geo.sphere import unit_vectors
+from rangescope.geo.sphere import EARTH_RADIUS_KM, unit_vectors
 from rangescope.training.environment import Environment
 from rangescope.weeks import WEEKS
 
 _IN_THE_MARGIN = 0.5
 _MARGIN_BIT = 128
+_FAR_BIT = 64
+_FAR_KM = 350
 _MOUNTAIN_M = 1000
 _ENDEMIC_KM2 = 200_000
 
@@ -40,9 +42,15 @@ class Described(NamedTuple):
     present: Tensor  # [weeks, places, birds], from 0 to 1
     rates: Tensor  # the same: the fair rate for each bird's commonness, in its season and where the land suits
     is_islander: Tensor  # [places, birds]: on a small island, whether the bird is an endemic or was introduced
+    is_visitor: Tensor  # the same: on a small island, whether the bird's description leaves it out
 
     def has(self, *wanted: str) -> Tensor:
         return (self.kinds & _bits(*wanted)) > 0
+
+    @property
+    def is_astray(self) -> Tensor:
+        """Whether a migrant is far from anywhere that its description has it."""
+        return (self.kinds & _FAR_BIT) > 0
 
     @property
     def breeds(self) -> Tensor:
@@ -80,8 +88,9 @@ class Ranges:
         on_island = torch.from_numpy(self.ground.on_small_island[places] & self.ground.on_land[places]).unsqueeze(1)
         is_endemic = on_island & self._is_endemic[birds] & ((kinds & _bits(RESIDENT)) > 0)
         is_islander = is_endemic | on_island & ((kinds & _bits(INTRODUCED)) > 0)
+        is_visitor = on_island & (kinds >= _MARGIN_BIT)
         fair_rate = torch.where(is_endemic, self._island_rate[birds], self.fair_rate[birds])
-        return Described(kinds, suitability, present, present * (suitability * fair_rate), is_islander)
+        return Described(kinds, suitability, present, present * (suitability * fair_rate), is_islander, is_visitor)
 
     def keep_to_mountains(self, places: np.ndarray, birds: Tensor) -> Tensor:
         """[places, birds]: from 0 for a bird that breeds in the lowlands at that latitude, to 1."""
@@ -145,7 +154,10 @@ class Ranges:
         margin = np.flatnonzero((limit[:, 0].numpy() > 0) & (self.kinds[bird] == 0))
         if len(inside) and len(margin):
             points = [unit_vectors(self.ground.lat[some], self.ground.lon[some]) for some in (inside, margin)]
-            self.kinds[bird, margin] = self.kinds[bird, inside[KDTree(points[0]).query(points[1])[1]]] | _MARGIN_BIT
+            radii, nearest = KDTree(points[0]).query(points[1])
+            self.kinds[bird, margin] = self.kinds[bird, inside[nearest]] | _MARGIN_BIT
+            if not self.described[bird].at_sea:
+                self.kinds[bird, margin[radii * EARTH_RADIUS_KM > _FAR_KM]] |= _FAR_BIT
 
 
 def _bits(*kinds: str) -> int:

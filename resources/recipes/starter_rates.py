@@ -31,6 +31,7 @@ _LEAST_OFFSHORE_FACTOR = 0.25
 # Shares of a visitor's peak at a place, below which its rate falls away: in its described season, and out of it.
 _TAIL_SHARES = (0.05, 0.2)
 _SATURATED_TAIL_SHARES = (0.1, 0.55)
+_SHARE_OF_A_VISITOR = 0.4
 _SCARCE_GAIN = 4
 _SCARCE_RATE = 0.004
 _LEAST_SHARE_IN_MOUNTAINS = 0.4  # of the described rate
@@ -106,6 +107,18 @@ def without_tails(
     knee = out_of_season + (in_season - out_of_season) * (3 * present).clamp(max=1)
     kept = share.square() * (1 + knee.square()) / (share.square() + knee.square())
     return taught * kept.where(visits, 1)
+
+
+def with_scarce_visitors(
+    taught: torch.Tensor, on_island: torch.Tensor, astray: torch.Tensor, effort: torch.Tensor
+) -> torch.Tensor:
+    """The teacher overstates a bird beyond its described range. Both flags are [places, birds].
+
+    It lends an island the rates of the mainland. And where birders are many, it is sure of a warbler that strays to
+    California every autumn, though few of them see it.
+    """
+    overstated = torch.maximum(on_island.float(), astray * _saturation(effort).unsqueeze(1))
+    return taught * _SHARE_OF_A_VISITOR**overstated
 
 
 def with_scarce_breeders(taught: torch.Tensor, breeding: torch.Tensor) -> torch.Tensor:

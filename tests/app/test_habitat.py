@@ -166,3 +166,18 @@ def test_a_model_with_nothing_to_explain_offers_the_starter(open_window, plain_p
     user.click(panel.offer_starter)
     user.wait(panel.gate.isVisible)
     assert user.state.model == "starter"
+
+
+def test_the_words_follow_a_mountain_bird_through_its_seasons(open_window):
+    engadin = 46.5, 9.9
+    user = open_window(WindowSettings(view=ViewState(species="Anthus spinoletta", place=engadin, tab="habitat")))
+    factors = user.window.sidebar.habitat.factors
+    user.wait(factors.isVisible)
+    elevation = factors.rows[0]
+    assert "inside its usual" in elevation.words.text()
+    in_summer = elevation.log_odds
+
+    user.session.store.update(week=2)
+    user.wait(lambda: elevation.words.text().endswith("when wintering"))
+    assert "above its usual" in elevation.words.text()
+    assert elevation.log_odds < in_summer - 2

@@ -1,5 +1,7 @@
 """Taking the local term apart, and putting each part into words."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -23,10 +25,25 @@ _USES = (
     "its main habitat",
 )
 _WHEN = ("when breeding", "between seasons", "when wintering")
-_YEAR = np.array(ALL_WEEKS)
+_WEEKS = np.array(ALL_WEEKS)
 _NEAR = 0.4
 _SLIGHT = 0.05  # log-odds that are left in the balance
 _RESPONSE_STEP_M = 50
+
+
+class _Year(NamedTuple):
+    """Turns what holds in each of a bird's seasons into what holds in each week, at one site."""
+
+    shares: Floats  # [weeks, SEASONS]
+    applied: float  # how far the site counts as land
+
+    def weekly(self, by_season: Tensor) -> Floats:
+        """[1, SEASONS or 1, n] to [weeks, n]."""
+        return np.asarray(self.applied * self.shares @ by_season[0].expand(len(SEASONS), -1).numpy())
+
+    def factor(self, title: str, texts: list[str], by_season: Tensor) -> Factor:
+        weekly_text = tuple(texts[season] for season in self.shares.argmax(axis=1)) if len(set(texts)) > 1 else ()
+        return Factor(title, texts[BREEDING], self.weekly(by_season).ravel(), weekly_text)
 
 
 def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalExplanation:
@@ -49,40 +66,21 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
         return LocalExplanation(measured, cover, (), None, nothing, reason)
 
     bird = Birds.of(habits)
-    total = term.log_odds(site, bird, strengths, _YEAR[:, None]).expand(WEEKS, 1, 1).flatten().numpy()
-    applied = term.ashore(site, bird).item()
-    shares = season_shares(_YEAR)[:, bird.hemisphere[0]]
+    total = term.log_odds(site, bird, strengths, _WEEKS[:, None]).expand(WEEKS, 1, 1).flatten().numpy()
+    year = _Year(season_shares(_WEEKS)[:, bird.hemisphere[0]], term.ashore(site, bird).item())
     parts = term.parts(site, bird, strengths)
-
-    def weekly(by_season: Tensor) -> Floats:
-        """[..., SEASONS or 1, n] to [weeks, n]."""
-        return np.asarray(applied * shares @ by_season[0].expand(len(SEASONS), -1).numpy())
-
-    def seasonal(title: str, texts: list[str], by_season: Tensor) -> Factor:
-        weekly_text = tuple(texts[season] for season in shares.argmax(axis=1)) if len(set(texts)) > 1 else ()
-        return Factor(title, texts[BREEDING], weekly(by_season).ravel(), weekly_text)
-
     here = values[catalogue.ELEVATION_LAYER]
     usual = seasonal_heights(habits, site.climate_lat.item())[0].numpy()
     metres, suitability = _response(site, bird, here, usual.max())
-    by_height = weekly(strengths.elevation * suitability + parts.elevation_around)
-    response = ElevationResponse(metres, by_height, tuple(usual[BREEDING].tolist()), here, shares @ usual)
-    finer = (
-        f"how birds like it respond to this exact cover, {catalogue.RELIEF_LAYER.text(values[catalogue.RELIEF_LAYER])} "
-        f"of relief, and greenness of {values[catalogue.LOWEST_GREENNESS_LAYER]:.2f} to "
-        f"{values[catalogue.PEAK_GREENNESS_LAYER]:.2f}"
-    )
-    is_on_plateau = plateaus.on_the_floor(site.here[:, ELEVATION], site.valley_floor_m).item() > _NEAR
-    of_elevation = [_elevation_text(here, low, high, is_on_plateau) for low, high in usual.tolist()]
-    if len(set(of_elevation)) > 1:
-        of_elevation = [f"{text} {when}" for text, when in zip(of_elevation, _WHEN, strict=True)]
+    by_height = year.weekly(strengths.elevation * suitability + parts.elevation_around)
+    response = ElevationResponse(metres, by_height, tuple(usual[BREEDING].tolist()), here, year.shares @ usual)
     of_cover = [_cover_text(cover, row[0], use) for use in seasonal_use(habits)[0].long().tolist()]
     # The regional value already allows for the surroundings, so each factor is measured against them.
     factors = [
-        seasonal("Elevation", of_elevation, parts.elevation + parts.elevation_around),
-        seasonal("Land cover", of_cover, parts.cover + parts.cover_around),
-        Factor("Finer detail", finer, weekly(parts.finer).ravel()),
-        *_treeline_factor(site, habits, applied),
+        year.factor("Elevation", _elevation_texts(site, here, usual), parts.elevation + parts.elevation_around),
+        year.factor("Land cover", of_cover, parts.cover + parts.cover_around),
+        Factor("Finer detail", _finer_text(values), year.weekly(parts.finer).ravel()),
+        *_treeline_factor(site, habits, year.applied),
     ]
     # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
@@ -109,13 +107,23 @@ def _response(site: Sites, bird: Birds, here: float, ceiling: float) -> tuple[Fl
     return metres, term.elevation_suitability(at_each_height, bird).log()
 
 
-def _elevation_text(here: float, low: float, high: float, is_on_plateau: bool) -> str:
-    low, high = (round(metres / 50) * 50 for metres in (low, high))
+def _elevation_texts(site: Sites, here: float, usual: Floats) -> list[str]:
+    """For each of SEASONS, from its usual lowest and highest metres."""
+    is_on_plateau = plateaus.on_the_floor(site.here[:, ELEVATION], site.valley_floor_m).item() > _NEAR
     here = round(here / 10) * 10
-    side = "above" if here > high else "below" if here < low and low > 0 else "inside"
-    if side == "above" and is_on_plateau and low <= plateaus.LOWLAND_M:
-        side = "on a plateau's floor, which counts as inside"
-    return f"{here:,} m, {side} its usual {low:,} to {high:,}"
+    texts = []
+    for low, high in (50 * np.rint(usual / 50).astype(int)).tolist():
+        side = "above" if here > high else "below" if here < low and low > 0 else "inside"
+        if side == "above" and is_on_plateau and low <= plateaus.LOWLAND_M:
+            side = "on a plateau's floor, which counts as inside"
+        texts.append(f"{here:,} m, {side} its usual {low:,} to {high:,}")
+    return texts if len(set(texts)) == 1 else [f"{text} {when}" for text, when in zip(texts, _WHEN, strict=True)]
+
+
+def _finer_text(values: dict[catalogue.MeasuredLayer, float]) -> str:
+    relief = catalogue.RELIEF_LAYER.text(values[catalogue.RELIEF_LAYER])
+    greenness = f"{values[catalogue.LOWEST_GREENNESS_LAYER]:.2f} to {values[catalogue.PEAK_GREENNESS_LAYER]:.2f}"
+    return f"how birds like it respond to this exact cover, {relief} of relief, and greenness of {greenness}"
 
 
 def _cover_text(cover: dict[str, float], row: Floats, levels: list[int]) -> str:

@@ -198,7 +198,7 @@ def _elevation_sums(shares: Tensor, sites: Sites, birds: Birds, classes: Tensor,
     """
     shares = plateaus.with_lowland(shares, sites.valley_floor_m)
     position = sites.climate_lat.abs() / KNOT_DEGREES
-    if not len(sites) or birds.constant_up_to.index_select(0, classes).min() >= position.max():
+    if not len(sites) or (birds.constant_up_to.index_select(0, classes) >= position.max()).all():
         return product(birds.bands[0].index_select(0, classes), shares.flatten(0, 1))
 
     first, last = int(position.min()), int(position.max()) + 1
