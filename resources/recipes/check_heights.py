@@ -47,7 +47,7 @@ def main(data: Path) -> None:
     lat, lon = well_reported_towns(Teacher(data).survey)
     scales = local.measure(Footprints.at(lat, lon)), regions_around(lat, lon, local)
     for season, (northern, southern) in _WEEKS.items():
-        rates = np.where(birds.hemisphere, model.predict(lat, lon, southern), model.predict(lat, lon, northern)).T
+        rates = np.where(birds.is_southern, model.predict(lat, lon, southern), model.predict(lat, lon, northern)).T
         for bird in np.flatnonzero((rates.max(axis=1) > _OFTEN) & (birds.changes | (season == BREEDING))):
             towns = np.flatnonzero(rates[bird] > _OFTEN)
             near, wide = (elevation_suitability(sites[towns], birds[bird[None]])[0, season] for sites in scales)

@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import torch
-from descriptions import BREEDING, PASSAGE, RESIDENT, WINTER, Description, descriptions, world_ground
+from descriptions import BREEDING, INTRODUCED, PASSAGE, RESIDENT, WINTER, Description, descriptions, world_ground
 from habitat_heights import FURTHER_FALL_IN_WINTER, fall_of, heights_by_climate
 from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
 from habitat_winters import in_winter, labelled_winters
@@ -40,6 +40,7 @@ _SAMPLES_A_RANGE = 40
 _BEST_OF_RANGE = 0.85
 _HIGHEST_LIFT = 1.5
 _CLIMB_M = 500  # between the floors of its two seasons
+_FAR_SOUTH = -25
 _COASTAL_SHARE = 0.3
 _OFFSET = 0.1  # specialists gain in their own habitat, so this holds the sum of a list's rates
 _IN_SUMMER = RESIDENT + BREEDING
@@ -82,13 +83,18 @@ def labelled_habits(birds: SpeciesList, described: list[Description], local: Loc
             return not breeds_in_the_north(description, ground)
         return bool(ground.lat[ground.covered(description, RESIDENT)].sum() < 0)
 
+    def breeds_far_south(description: Description) -> bool:
+        return bool((ground.lat[ground.covered(description, RESIDENT + INTRODUCED)] < _FAR_SOUTH).any())
+
+    southern = torch.tensor([is_southern(one) for one in described])
     return Habits(
         heights=torch.stack([summer_heights, winter_heights], dim=1),
         fall=torch.stack([fall, fall + FURTHER_FALL_IN_WINTER * shuns_snow], dim=1),
         use=torch.tensor([list(map(habitat_use, year)) for year in zip(described, wintering, strict=True)]).float(),
         level=torch.zeros(len(described), 2),
         migration=torch.tensor([migration(one) for one in described]),
-        is_southern=torch.tensor([is_southern(one) for one in described]).float(),
+        is_southern=southern.float(),
+        in_both_hemispheres=(torch.tensor([breeds_far_south(one) for one in described]) & ~southern).float(),
         at_sea=torch.tensor([one.at_sea for one in described]).float(),
         preferences=torch.zeros(len(described), FINER_FEATURES.stop - FINER_FEATURES.start),
     )

@@ -35,7 +35,8 @@ class Birds:
     use_class: Integers  # [birds, SEASONS]
     levels: Floats  # [birds, SEASONS]
     changes: Flags  # whether anything differs between its seasons
-    hemisphere: Integers  # 0 if it breeds in the northern summer, and else 1
+    is_southern: Floats
+    turns_southern: Flags  # whether it has seasons, and keeps the southern ones where it breeds in the south
     linear: Floats  # [birds, 2 + finer features]: log-odds for `treeline.open_tops`, and its preferences
     is_seabird: Floats
     at_sea: Floats  # the term where there is no land
@@ -51,6 +52,7 @@ class Birds:
         in_summer, in_winter = habits.level.unbind(dim=1)
         levels = torch.stack([in_summer, in_summer.minimum(in_winter), in_winter], dim=1).numpy()
         by_season = np.stack([heights_class, use_class, levels])
+        changes = (by_season != by_season[..., :1]).any(axis=(0, 2))
         on_open_tops = treeline.log_odds_on_open_tops(habits.use[:, 0], habits.at_sea)
         # Seabirds and birds of the coast keep their regional values at sea.
         of_the_sea = habits.at_sea.maximum(USE_WEIGHTS[habits.use[..., COAST].amax(dim=1).long()])
@@ -58,8 +60,9 @@ class Birds:
             heights_class=heights_class,
             use_class=use_class,
             levels=levels,
-            changes=(by_season != by_season[..., :1]).any(axis=(0, 2)),
-            hemisphere=habits.is_southern.long().numpy(),
+            changes=changes,
+            is_southern=habits.is_southern.numpy(),
+            turns_southern=changes & habits.in_both_hemispheres.bool().numpy(),
             linear=torch.cat([on_open_tops, habits.preferences], dim=1).numpy(),
             is_seabird=habits.at_sea.numpy(),
             at_sea=(of_the_sea - 1).mul(-_LAND_BIRD_AT_SEA).numpy(),

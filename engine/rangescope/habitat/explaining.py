@@ -67,7 +67,8 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
 
     bird = Birds.of(habits)
     total = term.log_odds(site, bird, strengths, _WEEKS[:, None]).expand(WEEKS, 1, 1).flatten().numpy()
-    year = _Year(season_shares(_WEEKS)[:, bird.hemisphere[0]], term.ashore(site, bird).item())
+    southern = term.keeps_southern_seasons(site, bird).item()
+    year = _Year(np.array([1 - southern, southern], np.float32) @ season_shares(_WEEKS), term.ashore(site, bird).item())
     parts = term.parts(site, bird, strengths)
     here = values[catalogue.ELEVATION_LAYER]
     usual = seasonal_heights(habits, site.climate_lat.item())[0].numpy()

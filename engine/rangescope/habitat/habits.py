@@ -28,6 +28,7 @@ class Habits:
     level: Tensor  # log-odds that keep the bird's regional value in the best of its range
     migration: Tensor  # from 0 for a resident to 1 for a bird that leaves all of its breeding range
     is_southern: Tensor  # 1 if it breeds in the southern summer, else 0
+    in_both_hemispheres: Tensor  # 1 for a northern bird that breeds in the south too, as Skylark does in New Zealand
     at_sea: Tensor  # 1 for a seabird, else 0
     preferences: Tensor  # [birds, finer features]: log-odds for each
 

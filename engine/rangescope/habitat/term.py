@@ -19,7 +19,7 @@ from rangescope.habitat import features, plateaus, treeline
 from rangescope.habitat.birds import KNOT_DEGREES, Birds
 from rangescope.habitat.features import COVER, COVERS, ELEVATION, FINER_FEATURES, LAND
 from rangescope.habitat.habits import Strengths
-from rangescope.habitat.seasons import BREEDING, SEASONS, season_shares
+from rangescope.habitat.seasons import BREEDING, SEASONS, season_shares, southern_share
 from rangescope.habitat.sites import Sites
 from rangescope.habitat.suitability import LEAST_FOR_COVER, LEAST_FOR_ELEVATION
 
@@ -78,24 +78,36 @@ def log_odds(
     if not sites.here[:, LAND].any():
         return torch.from_numpy(birds.at_sea).repeat(len(weeks) if changes else 1, len(sites), 1)
     shares = season_shares(weeks)
-    if not changes or (len(weeks) == 1 and (shares == shares[0, 0]).all()):
-        total = _in_seasons(sites, birds, strengths, shares[0, 0].take(birds.hemisphere, axis=0)[None], product).mT
+    southern = keeps_southern_seasons(sites, birds)
+    if not changes or (len(weeks) == len(southern) == 1 and (shares == shares[0, 0]).all()):
+        mix = np.column_stack([1 - southern[0], southern[0]]) @ shares[0, 0]
+        total = _in_seasons(sites, birds, strengths, mix[None], product).mT
         total = total if by_bird else total.contiguous()
     else:
-        total = _through_the_year(sites, birds, strengths, torch.from_numpy(shares), product)
+        in_north, in_south = torch.from_numpy(shares[..., 1:]).permute(2, 3, 0, 1).unsqueeze(4)
+        total = _through_the_year(sites, birds, strengths, in_north.lerp(in_south, torch.from_numpy(southern)), product)
     total.clamp_(max=HIGHEST_LOG_ODDS)
     if (sites.here[:, LAND] >= _ALL_LAND).all():
         return total
     return total.lerp_(torch.from_numpy(birds.at_sea), 1 - ashore(sites, birds))
 
 
+def keeps_southern_seasons(sites: Sites, birds: Birds) -> Floats:
+    """[sites or 1, birds], from 0 to 1."""
+    if not birds.turns_southern.any():
+        return birds.is_southern[None]
+    by_site = southern_share(sites.climate_lat.numpy())
+    if (by_site == by_site[0]).all():
+        by_site = by_site[:1]
+    return np.where(birds.turns_southern, by_site[:, None], birds.is_southern)
+
+
 def _through_the_year(sites: Sites, birds: Birds, strengths: Strengths, shares: Tensor, product: Product) -> Tensor:
-    """The term in the breeding season, plus a share of what each other season changes."""
+    """The term in the breeding season, plus the `shares` of what passage and winter change."""
     mixes = (_EACH_SEASON - _EACH_SEASON[BREEDING])[:, None] * birds.changes[:, None]
     mixes[BREEDING] = _EACH_SEASON[BREEDING]
     breeding, to_passage, to_winter = _in_seasons(sites, birds, strengths, mixes, product).mT.contiguous()
-    hemispheres = torch.eye(2)[birds.hemisphere]
-    _, on_passage, in_winter = linear(shares.movedim(-1, 0).contiguous(), hemispheres)
+    on_passage, in_winter = shares
     return torch.addcmul(breeding, on_passage, to_passage).addcmul_(in_winter, to_winter)
 
 

@@ -75,6 +75,14 @@ def test_a_bird_of_southern_mountains_keeps_the_lowlands_where_it_lives_too(name
     assert elevation.log_odds[week - 1] > np.log(0.7)
 
 
+@pytest.mark.parametrize("name", ["Eurasian Skylark", "Yellowhammer", "Mallard"])
+def test_a_european_bird_keeps_new_zealands_seasons_there(name):
+    tekapo = -44.0, 170.48
+    elevation = habitat_of(name).explain(Footprints.at(*tekapo), 0).factors[0]
+    assert elevation.weekly_text[JANUARY - 1].endswith("when breeding")
+    assert elevation.log_odds[JANUARY - 1] > elevation.log_odds[JULY - 1]
+
+
 def test_an_arctic_wader_winters_on_the_andean_lakes():
     assert factor("Baird's Sandpiper", (-11.0, -76.15), JANUARY) > 0.5
 
@@ -118,8 +126,11 @@ def test_the_explanation_speaks_of_the_week_that_is_asked_about():
 
 @given(st.floats(-60, 75), st.floats(-180, 180), st.integers(1, 48))
 def test_one_week_is_that_week_of_the_year(lat, lon, week):
-    local = habitat_of("Water Pipit", "Flame Robin", "Resplendent Quetzal", "Dunlin", "Willow Warbler")
+    local = habitat_of("Water Pipit", "Flame Robin", "Resplendent Quetzal", "Dunlin", "Eurasian Coot")
     sites = local.measure(Footprints.at([lat, 46.5, -36.86, 47.77], [lon, 9.9, 147.28, 102.77]))
     birds = torch.arange(5)
     year = local.log_odds(sites, torch.arange(1, 49)[:, None], birds)
     assert_allclose(local.log_odds(sites, torch.tensor([[week]]), birds)[0], year[week - 1], atol=1e-5)
+    for site in range(len(sites)):
+        alone = local.log_odds(sites[site : site + 1], torch.tensor([[week]]), birds)
+        assert_allclose(alone[0, 0], year[week - 1, site], atol=1e-5)

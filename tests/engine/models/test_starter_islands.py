@@ -25,9 +25,10 @@ def best_of_the_year(starter, bird, place):
         ("Great Tit", MALTA),
         ("Carrion Crow", REYKJAVIK),
         ("White-breasted Woodswallow", GUADALCANAL),
+        ("European Herring Gull", (-54.42, 3.38)),  # Bouvet Island, which is Norway's
     ],
 )
-def test_a_resident_of_the_neighbouring_land_is_absent(starter, bird, place):
+def test_a_bird_of_other_land_is_absent(starter, bird, place):
     assert best_of_the_year(starter, bird, place) == 0
 
 
