@@ -37,9 +37,9 @@ class Birds:
     changes: Flags  # whether anything differs between its seasons
     is_southern: Floats
     turns_southern: Flags  # whether it has seasons, and keeps the southern ones where it breeds in the south
-    linear: Floats  # [birds, 2 + finer features]: log-odds for `treeline.open_tops`, and its preferences
+    linear_weights: Floats  # [birds, 2 + finer features]: log-odds for `treeline.open_tops`, and its preferences
     is_seabird: Floats
-    at_sea: Floats  # the term where there is no land
+    log_odds_at_sea: Floats
     bands: Tensor  # [knots, classes of heights, bands]: the suitability of each
     constant_up_to: Tensor  # [classes of heights]: the last knot that is the same as the equator's
     covers: Tensor  # [classes of use, finer features]
@@ -63,9 +63,9 @@ class Birds:
             changes=changes,
             is_southern=habits.is_southern.numpy(),
             turns_southern=changes & habits.in_both_hemispheres.bool().numpy(),
-            linear=torch.cat([on_open_tops, habits.preferences], dim=1).numpy(),
+            linear_weights=torch.cat([on_open_tops, habits.preferences], dim=1).numpy(),
             is_seabird=habits.at_sea.numpy(),
-            at_sea=(of_the_sea - 1).mul(-_LAND_BIRD_AT_SEA).numpy(),
+            log_odds_at_sea=(of_the_sea - 1).mul(-_LAND_BIRD_AT_SEA).numpy(),
             bands=bands,
             constant_up_to=(bands == bands[0]).all(dim=2).cumprod(dim=0).sum(dim=0) - 1,
             covers=covers,

@@ -13,7 +13,7 @@ from rangescope.habitat.explanation import ElevationResponse, Factor, LocalExpla
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, LAND
 from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, Habits, Strengths
 from rangescope.habitat.layers import elevation_shares
-from rangescope.habitat.seasons import BREEDING, SEASONS, season_shares
+from rangescope.habitat.seasons import BREEDING, SEASONS
 from rangescope.habitat.sites import Sites
 from rangescope.habitat.suitability import HABITATS_IN_COVER
 from rangescope.weeks import ALL_WEEKS, WEEKS
@@ -51,7 +51,7 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
     nothing = np.zeros(WEEKS, np.float32)
     row = site.here.numpy()
     if not row[0, LAND]:
-        at_sea = nothing + (0 if habits is None else Birds.of(habits).at_sea.item())
+        at_sea = nothing + (0 if habits is None else Birds.of(habits).log_odds_at_sea.item())
         if at_sea.any():
             return LocalExplanation(
                 (), {}, (Factor("The sea", "open sea, not among its habitats", at_sea),), None, at_sea
@@ -67,8 +67,8 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
 
     bird = Birds.of(habits)
     total = term.log_odds(site, bird, strengths, _WEEKS[:, None]).expand(WEEKS, 1, 1).flatten().numpy()
-    southern = term.keeps_southern_seasons(site, bird).item()
-    year = _Year(np.array([1 - southern, southern], np.float32) @ season_shares(_WEEKS), term.ashore(site, bird).item())
+    shares = term.shares_of_seasons(site, bird, _WEEKS[:, None])[..., 0, 0].T.numpy()
+    year = _Year(shares, term.ashore(site, bird).item())
     parts = term.parts(site, bird, strengths)
     here = values[catalogue.ELEVATION_LAYER]
     usual = seasonal_heights(habits, site.climate_lat.item())[0].numpy()

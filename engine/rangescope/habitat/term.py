@@ -68,38 +68,44 @@ def parts(sites: Sites, birds: Birds, strengths: Strengths) -> Parts:
 
 
 def log_odds(
-    sites: Sites, birds: Birds, strengths: Strengths, weeks: Integers, product: Product = linear, by_bird: bool = False
+    sites: Sites,
+    birds: Birds,
+    strengths: Strengths,
+    weeks: Integers,
+    product: Product = linear,
+    by_species: bool = False,
 ) -> Tensor:
     """[weeks or 1, sites, birds]. `weeks` broadcasts against [1, sites], and `product` may be a quicker kernel.
 
-    The result lies in memory site by site, unless `by_bird` lets it lie as it was worked out.
+    The result lies in memory site by site, unless `by_species` lets it lie as it was worked out.
     """
     changes = bool(birds.changes.any())
     if not sites.here[:, LAND].any():
-        return torch.from_numpy(birds.at_sea).repeat(len(weeks) if changes else 1, len(sites), 1)
-    shares = season_shares(weeks)
-    southern = keeps_southern_seasons(sites, birds)
-    if not changes or (len(weeks) == len(southern) == 1 and (shares == shares[0, 0]).all()):
-        mix = np.column_stack([1 - southern[0], southern[0]]) @ shares[0, 0]
-        total = _in_seasons(sites, birds, strengths, mix[None], product).mT
-        total = total if by_bird else total.contiguous()
+        return torch.from_numpy(birds.log_odds_at_sea).repeat(len(weeks) if changes else 1, len(sites), 1)
+    shares = shares_of_seasons(sites, birds, weeks if changes else weeks[:1, :1])
+    if shares.shape[1:3] == (1, 1):
+        total = _in_seasons(sites, birds, strengths, shares[:, 0, 0].T.numpy()[None], product).mT
+        total = total if by_species else total.contiguous()
     else:
-        in_north, in_south = torch.from_numpy(shares[..., 1:]).permute(2, 3, 0, 1).unsqueeze(4)
-        total = _through_the_year(sites, birds, strengths, in_north.lerp(in_south, torch.from_numpy(southern)), product)
+        total = _through_the_year(sites, birds, strengths, shares, product)
     total.clamp_(max=HIGHEST_LOG_ODDS)
     if (sites.here[:, LAND] >= _ALL_LAND).all():
         return total
-    return total.lerp_(torch.from_numpy(birds.at_sea), 1 - ashore(sites, birds))
+    return total.lerp_(torch.from_numpy(birds.log_odds_at_sea), 1 - ashore(sites, birds))
 
 
-def keeps_southern_seasons(sites: Sites, birds: Birds) -> Floats:
-    """[sites or 1, birds], from 0 to 1."""
-    if not birds.turns_southern.any():
-        return birds.is_southern[None]
-    by_site = southern_share(sites.climate_lat.numpy())
-    if (by_site == by_site[0]).all():
-        by_site = by_site[:1]
-    return np.where(birds.turns_southern, by_site[:, None], birds.is_southern)
+def shares_of_seasons(sites: Sites, birds: Birds, weeks: Integers) -> Tensor:
+    """[SEASONS, weeks, sites or 1, birds]: how far each bird is in each of its seasons."""
+    if (weeks == weeks[:, :1]).all():
+        weeks = weeks[:, :1]
+    southern = birds.is_southern[None]
+    if birds.turns_southern.any():
+        by_site = southern_share(sites.climate_lat.numpy())
+        if (by_site == by_site[0]).all():
+            by_site = by_site[:1]
+        southern = np.where(birds.turns_southern, by_site[:, None], southern)
+    in_north, in_south = torch.from_numpy(season_shares(weeks)).permute(2, 3, 0, 1).unsqueeze(4)
+    return in_north.lerp(in_south, torch.from_numpy(southern))
 
 
 def _through_the_year(sites: Sites, birds: Birds, strengths: Strengths, shares: Tensor, product: Product) -> Tensor:
@@ -107,7 +113,7 @@ def _through_the_year(sites: Sites, birds: Birds, strengths: Strengths, shares: 
     mixes = (_EACH_SEASON - _EACH_SEASON[BREEDING])[:, None] * birds.changes[:, None]
     mixes[BREEDING] = _EACH_SEASON[BREEDING]
     breeding, to_passage, to_winter = _in_seasons(sites, birds, strengths, mixes, product).mT.contiguous()
-    on_passage, in_winter = shares
+    _, on_passage, in_winter = shares
     return torch.addcmul(breeding, on_passage, to_passage).addcmul_(in_winter, to_winter)
 
 
@@ -131,8 +137,13 @@ def _in_seasons(sites: Sites, birds: Birds, strengths: Strengths, mixes: Floats,
     weights = mixes[mix, bird, season, None] * np.array([strengths.elevation, strengths.cover, 1], np.float32)
     weights[:, -1] *= birds.levels[bird, season]
     starts = rows.shape[1] * np.searchsorted(mix * len(birds) + bird, np.arange(len(mixes) * len(birds)))
-    taken, times, first = (torch.from_numpy(one.ravel()) for one in (rows, weights, starts))
-    totals = embedding_bag(taken, table, first, mode="sum", per_sample_weights=times)
+    totals = embedding_bag(
+        torch.from_numpy(rows.ravel()),
+        table,
+        torch.from_numpy(starts),
+        mode="sum",
+        per_sample_weights=torch.from_numpy(weights.ravel()),
+    )
     totals = totals.view(len(mixes), len(birds), len(sites))
     totals[0].add_(_linear_parts(sites, birds, strengths, product))
     _add_ice_sheets(totals[0], sites, birds)
@@ -171,7 +182,7 @@ def _add_ice_sheets(total: Tensor, sites: Sites, birds: Birds) -> None:
 def _linear_parts(sites: Sites, birds: Birds, strengths: Strengths, product: Product) -> Tensor:
     """[birds, sites]: the treeline's part and the finer one. One product is quicker than two."""
     open_tops = treeline.open_tops(sites)
-    weights = torch.from_numpy(birds.linear)
+    weights = torch.from_numpy(birds.linear_weights)
     if sites.best:
         return _finer_part(sites, birds, strengths, product).addmm_(weights[:, : open_tops.shape[1]], open_tops.T)
     return product(weights, torch.cat([open_tops, finer_contrast(sites, strengths)], dim=1))
@@ -180,7 +191,7 @@ def _linear_parts(sites: Sites, birds: Birds, strengths: Strengths, product: Pro
 def _finer_part(sites: Sites, birds: Birds, strengths: Strengths, product: Product) -> Tensor:
     """[birds, sites]"""
     contrast = finer_contrast(sites, strengths)
-    finer = product(torch.from_numpy(birds.linear[:, -contrast.shape[1] :]), contrast)
+    finer = product(torch.from_numpy(birds.linear_weights[:, -contrast.shape[1] :]), contrast)
     return finer.clamp_(min=0).add_(_BEST_FINER_GAIN) if sites.best else finer
 
 
