@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import replace
 
 from descriptions import RESIDENT, WINTER, Description, read_heights
-from starter_labels import LABELS
+from starter_labels import LABELS, rows_by_name
 
 from rangescope.species import SpeciesList
 
@@ -14,7 +14,7 @@ _LEAST_CEILING_OF_A_MIGRANT_M = 1500
 
 def labelled_winters(birds: SpeciesList) -> tuple[dict[int, str], dict[int, str]]:
     """The labels of elevation and of habitat, by bird."""
-    rows = {bird.common_name: row for row, bird in enumerate(birds)}
+    rows = rows_by_name(birds)
     labels = tomllib.loads((LABELS / "winters.toml").read_text("utf-8"))
     elevations, habitats = (
         {rows[name]: label for label, names in labels[table].items() for name in names.split(", ")}

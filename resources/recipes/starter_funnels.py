@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 from starter_journeys import weeks_apart, weeks_from_new_year
-from starter_labels import LABELS, hotspot_rate
+from starter_labels import LABELS, hotspot_rate, rows_by_name
 from torch import Tensor
 
 from rangescope.geo.sphere import EARTH_RADIUS_KM, unit_vectors
@@ -47,7 +47,7 @@ class Funnel:
 
 
 def labelled_funnels(birds: SpeciesList) -> list[Funnel]:
-    rows = {bird.common_name: row for row, bird in enumerate(birds)}
+    rows = rows_by_name(birds)
     funnels = []
     for table in tomllib.loads((LABELS / "funnels.toml").read_text("utf-8")).values():
         years = torch.zeros(WEEKS, len(birds))

@@ -61,8 +61,13 @@ class Region:
         return (lat > south) & (lat < north) & (lon > west) & (lon < east)
 
 
+def rows_by_name(birds: SpeciesList) -> dict[str, int]:
+    """The labels give birds their English names in AviList."""
+    return {bird.common_name: row for row, bird in enumerate(birds)}
+
+
 def labelled_regions(birds: SpeciesList) -> list[Region]:
-    rows = {bird.common_name: row for row, bird in enumerate(birds)}
+    rows = rows_by_name(birds)
     rates, seasons = (tomllib.loads((LABELS / name).read_text("utf-8")) for name in ("rates.toml", "seasons.toml"))
 
     def by_bird(table: dict[str, str], read: Callable[[str], object]) -> dict:
@@ -81,7 +86,7 @@ def labelled_regions(birds: SpeciesList) -> list[Region]:
 
 def labelled_visits(birds: SpeciesList) -> list[list[int]]:
     """For each bird, the numbers of the islands that it visits though its description omits them."""
-    rows = {bird.common_name: row for row, bird in enumerate(birds)}
+    rows = rows_by_name(birds)
     visited = [[] for _ in birds]
     for island, names in tomllib.loads((LABELS / "visitors.toml").read_text("utf-8")).items():
         for name in names.split(", "):

@@ -76,7 +76,7 @@ class Opinions:
         rates = with_saturated_effort(rates, effort).where(torch.from_numpy(~is_at_sea).unsqueeze(1), rates)
         rates = unsaturated(rates, limit) * self._gain[birds]
         rates *= _SUITABILITY_GAIN * (described.suitability + 0.02) ** _SUITABILITY_POWER
-        rates = with_scarce_visitors(rates, described.is_visitor, described.is_astray, effort)
+        rates = with_scarce_visitors(rates, described.is_left_off_island, described.is_astray, effort)
         visits = described.has(BREEDING, WINTER, PASSAGE) & ~described.has(RESIDENT, INTRODUCED, AT_SEA)
         rates = without_tails(rates, described.present, visits, effort)
         rates = softly_capped(with_scarce_breeders(rates, described.present * described.breeds))

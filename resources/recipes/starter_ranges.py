@@ -42,7 +42,7 @@ class Described(NamedTuple):
     present: Tensor  # [weeks, places, birds], from 0 to 1
     rates: Tensor  # the same: the fair rate for each bird's commonness, in its season and where the land suits
     is_islander: Tensor  # [places, birds]: on a small island, whether the bird is an endemic or was introduced
-    is_visitor: Tensor  # the same: on a small island, whether the bird's description leaves it out
+    is_left_off_island: Tensor  # the same: on a small island, whether the bird's description leaves it out
 
     def has(self, *wanted: str) -> Tensor:
         return (self.kinds & _bits(*wanted)) > 0
@@ -88,9 +88,11 @@ class Ranges:
         on_island = torch.from_numpy(self.ground.on_small_island[places] & self.ground.on_land[places]).unsqueeze(1)
         is_endemic = on_island & self._is_endemic[birds] & ((kinds & _bits(RESIDENT)) > 0)
         is_islander = is_endemic | on_island & ((kinds & _bits(INTRODUCED)) > 0)
-        is_visitor = on_island & (kinds >= _MARGIN_BIT)
+        is_left_off_island = on_island & (kinds >= _MARGIN_BIT)
         fair_rate = torch.where(is_endemic, self._island_rate[birds], self.fair_rate[birds])
-        return Described(kinds, suitability, present, present * (suitability * fair_rate), is_islander, is_visitor)
+        return Described(
+            kinds, suitability, present, present * (suitability * fair_rate), is_islander, is_left_off_island
+        )
 
     def keep_to_mountains(self, places: np.ndarray, birds: Tensor) -> Tensor:
         """[places, birds]: from 0 for a bird that breeds in the lowlands at that latitude, to 1."""
