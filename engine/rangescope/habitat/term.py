@@ -105,7 +105,7 @@ def shares_of_seasons(sites: Sites, birds: Birds, weeks: Integers) -> Tensor:
             by_site = by_site[:1]
         southern = np.where(birds.turns_southern, by_site[:, None], southern)
     in_north, in_south = torch.from_numpy(season_shares(weeks)).permute(2, 3, 0, 1).unsqueeze(4)
-    return in_north.lerp(in_south, torch.from_numpy(southern))
+    return torch.lerp(in_north, in_south, torch.from_numpy(southern))
 
 
 def _through_the_year(sites: Sites, birds: Birds, strengths: Strengths, shares: Tensor, product: Product) -> Tensor:
