@@ -25,7 +25,7 @@ from rangescope.habitat.seasons import BREEDING, WINTER
 from rangescope.habitat.sites import Sites
 from rangescope.habitat.term import elevation_suitability
 
-_WEEKS = {BREEDING: (24, 48), WINTER: (2, 26)}  # for a bird that breeds in the north, and in the south
+_WEEKS = (23, 48)  # a bird is judged in whichever is more wholly of the season
 _REGION_KM = 330
 _PARTS_ACROSS = 3
 _OFTEN = 0.04
@@ -46,8 +46,10 @@ def main(data: Path) -> None:
     birds = Birds.of(shipped_habits()[1])
     lat, lon = well_reported_towns(Teacher(data).survey)
     scales = local.measure(Footprints.at(lat, lon)), regions_around(lat, lon, local)
-    for season, (northern, southern) in _WEEKS.items():
-        rates = np.where(birds.is_southern, model.predict(lat, lon, southern), model.predict(lat, lon, northern)).T
+    in_june, in_december = (model.predict(lat, lon, week) for week in _WEEKS)
+    for season in (BREEDING, WINTER):
+        of_june, of_december = birds.calendars[season, _WEEKS].numpy()[:, birds.calendar]
+        rates = np.where(of_june > of_december, in_june, in_december).T
         for bird in np.flatnonzero((rates.max(axis=1) > _OFTEN) & (birds.changes | (season == BREEDING))):
             towns = np.flatnonzero(rates[bird] > _OFTEN)
             near, wide = (elevation_suitability(sites[towns], birds[bird[None]])[0, season] for sites in scales)

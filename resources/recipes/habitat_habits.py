@@ -19,7 +19,8 @@ from habitat_heights import FURTHER_FALL_IN_WINTER, fall_of, heights_by_climate
 from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
 from habitat_winters import in_winter, labelled_winters
 from starter import living_birds
-from starter_labels import LABELS
+from starter_journeys import labelled_dates
+from starter_labels import LABELS, rows_by_name
 from starter_priors import breeds_in_the_north
 from starter_teacher import Teacher
 from torch import Tensor
@@ -28,12 +29,13 @@ from rangescope.geo.footprints import Footprints
 from rangescope.habitat import features, seasons, term
 from rangescope.habitat.birds import Birds
 from rangescope.habitat.features import FINER_FEATURES
-from rangescope.habitat.habits import COAST, FRESH_WATER, HABITS_FILE, MAIN_USE, Habits, Strengths
+from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, HABITS_FILE, MAIN_USE, Habits, Strengths
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.sites import Sites
 from rangescope.species import SpeciesList
+from rangescope.weeks import WEEKS
 
-STRENGTHS = Strengths(elevation=0.8, elevation_around=0.4, cover=0.5, cover_around=0.3, finer_around=0.25)
+STRENGTHS = Strengths(elevation=1.2, elevation_around=0.45, cover=0.5, cover_around=0.3, finer_around=0.25)
 _LETTERS = "FWSGCTAMB"  # in the order of HABITATS
 _CATEGORIES = ("Habitat", "Habitat.Density", "Trophic.Niche", "Primary.Lifestyle")
 _SAMPLES_A_RANGE = 40
@@ -48,6 +50,9 @@ _IN_WINTER = RESIDENT + WINTER
 # Log-odds for the birds of leanings.toml.
 _IN_CONIFERS = 0.7
 _ON_STEEP_GROUND = -1.2
+_IN_A_CITY = torch.tensor([-1.1, -0.5, 0, 0])  # for each level of a bird's use of towns
+_FULL_MIGRANT = 0.7
+_FREQUENT_USE = 2
 
 
 def habitat_use(description: Description) -> list[int]:
@@ -93,11 +98,20 @@ def labelled_habits(birds: SpeciesList, described: list[Description], local: Loc
         use=torch.tensor([list(map(habitat_use, year)) for year in zip(described, wintering, strict=True)]).float(),
         level=torch.zeros(len(described), 2),
         migration=torch.tensor([migration(one) for one in described]),
-        is_southern=southern.float(),
+        passages=passages(birds, southern),
         in_both_hemispheres=(torch.tensor([breeds_far_south(one) for one in described]) & ~southern).float(),
         at_sea=torch.tensor([one.at_sea for one in described]).float(),
         preferences=torch.zeros(len(described), FINER_FEATURES.stop - FINER_FEATURES.start),
     )
+
+
+def passages(birds: SpeciesList, is_southern: Tensor) -> Tensor:
+    """As `Habits.passages`: a migrant's labelled dates, and else the usual ones of its hemisphere."""
+    weeks = torch.tensor(seasons.USUAL_PASSAGES) + WEEKS / 2 * is_southern.unsqueeze(1)
+    rows = rows_by_name(birds)
+    for name, since_new_year in labelled_dates().items():
+        weeks[rows[name]] = torch.tensor(since_new_year).floor() + 1
+    return weeks
 
 
 def range_samples(described: list[Description], kinds: str, local: LocalHabitat) -> Sites:
@@ -147,6 +161,22 @@ def leanings(birds: SpeciesList) -> Tensor:
     return preferences[:, FINER_FEATURES]
 
 
+def shunning_cities(habits: Habits) -> Tensor:
+    """[birds, finer features]. The surveys have next to no sites in cities, so they cannot teach this.
+
+    A city's ponds still hold waterbirds, and its parks the migrants of the woods.
+    """
+    use = habits.use.amax(dim=1)
+    is_of_the_water = use[:, [FRESH_WATER, COAST]].amax(dim=1) >= _FREQUENT_USE
+    is_of_the_woods = use[:, [HABITATS.index("forest"), HABITATS.index("woodland")]].amax(dim=1) >= _FREQUENT_USE
+    is_spared = is_of_the_water | (is_of_the_woods & (habits.migration > _FULL_MIGRANT))
+    preferences = torch.zeros(habits.preferences.shape)
+    preferences[:, list(features.COVERS).index("town")] = (
+        _IN_A_CITY[use[:, HABITATS.index("towns")].long()] * ~is_spared
+    )
+    return preferences
+
+
 def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     """The surveys hold few birds of the shore or of open water, so what they teach may not contradict those labels."""
     covers = list(features.COVERS)
@@ -155,7 +185,7 @@ def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     use = habits.use.amax(dim=1)
     kept = preferences * torch.where(use[:, COAST] == MAIN_USE, _COASTAL_SHARE, 1).unsqueeze(1)
     for habitat, columns in ((FRESH_WATER, wet), (COAST, coastal)):
-        kept[:, columns] = kept[:, columns].where(use[:, habitat, None] < 2, kept[:, columns].clamp(min=0))
+        kept[:, columns] = kept[:, columns].where(use[:, habitat, None] < _FREQUENT_USE, kept[:, columns].clamp(min=0))
     kept[:, features.UNKNOWN_COVER] = 0
     return kept
 
@@ -201,7 +231,8 @@ def main(data: Path, only_validate: bool) -> None:
     if only_validate:
         validate(surveys, habits, traits, STRENGTHS)
         return
-    preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits) + leanings(birds)
+    preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits)
+    preferences += leanings(birds) + shunning_cities(habits)
     habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
     write(birds, replace(habits, level=levels(habits, samples, range_samples(descriptions(), _IN_WINTER, local))))
 

@@ -78,8 +78,8 @@ class Journeys:
         self._labelled_lat = torch.tensor([route.labelled_lat for route in routes])
         hardiness = [route.coldest_winter_lat for route in routes]
         self._lingering = torch.from_numpy(np.interp(hardiness, *_LINGERING_BY_LATITUDE)).float()
-        self._near_winter = torch.stack([_nearness(points, route.winter) for route in routes], dim=1)
-        self._near_summer = torch.stack([_nearness(points, route.summer) for route in routes], dim=1)
+        self._near_winter = torch.stack([nearness(points, route.winter) for route in routes], dim=1)
+        self._near_summer = torch.stack([nearness(points, route.summer) for route in routes], dim=1)
 
     def has(self, birds: Tensor) -> Tensor:
         return self._rows[birds] >= 0
@@ -175,9 +175,10 @@ def weeks_from_new_year(month_and_day: str) -> float:
     return (month - 1 + (day - 1) / 31) * WEEKS / 12
 
 
-def _nearness(points: np.ndarray, targets: np.ndarray) -> Tensor:
-    chords = KDTree(targets).query(points, distance_upper_bound=3 * _REACH_KM / EARTH_RADIUS_KM)[0]
-    return torch.from_numpy(np.exp(-((chords * EARTH_RADIUS_KM / _REACH_KM) ** 2))).half()
+def nearness(points: np.ndarray, targets: np.ndarray, reach_km: float = _REACH_KM) -> Tensor:
+    """[points], from 0 to 1. Both are unit vectors."""
+    chords = KDTree(targets).query(points, distance_upper_bound=3 * reach_km / EARTH_RADIUS_KM)[0]
+    return torch.from_numpy(np.exp(-((chords * EARTH_RADIUS_KM / reach_km) ** 2))).half()
 
 
 def _delay(degrees: Tensor, weeks_a_degree: tuple[float, float]) -> Tensor:

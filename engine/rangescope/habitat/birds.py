@@ -12,17 +12,18 @@ import torch
 from torch import Tensor
 
 from rangescope.arrays import Flags, Floats, Integers
-from rangescope.habitat import suitability, treeline
+from rangescope.habitat import suitability, treeline, uplands
 from rangescope.habitat.climate import treeline_m
 from rangescope.habitat.features import COVERS
 from rangescope.habitat.habits import COAST, FRESH_WATER, MAIN_USE, USE_WEIGHTS, Habits
-from rangescope.habitat.seasons import PASSAGE, SEASONS
+from rangescope.habitat.seasons import PASSAGE, SEASONS, season_shares
+from rangescope.weeks import WEEKS
 
 KNOT_DEGREES = 6  # heights that vary with latitude are worked out at this spacing
 _KNOTS = torch.arange(90 // KNOT_DEGREES + 2) * KNOT_DEGREES
 _LAND_BIRD_AT_SEA = -2.0
 # The share of each tie that a full migrant loses on passage. A waterbird keeps to water even then.
-_FREEDOM_FROM_HEIGHTS = 0.6
+_FREEDOM_FROM_HEIGHTS = 0.75
 _FREEDOM_FROM_COVER = 0.5
 _STEPS_OF_MIGRATION = 2  # so that birds fall into few classes
 
@@ -35,25 +36,28 @@ class Birds:
     use_class: Integers  # [birds, SEASONS]
     levels: Floats  # [birds, SEASONS]
     changes: Flags  # whether anything differs between its seasons
-    is_southern: Floats
-    turns_southern: Flags  # whether it has seasons, and keeps the southern ones where it breeds in the south
-    linear_weights: Floats  # [birds, 2 + finer features]: log-odds for `treeline.open_tops`, and its preferences
+    calendar: Integers  # the class of its passages' dates
+    calendar_in_the_south: Integers  # half a year later for a northern bird that breeds there too, and else the same
+    linear_weights: Floats  # [birds, 3 + finer features]: log-odds for open tops and for a rise, and its preferences
     is_seabird: Floats
     log_odds_at_sea: Floats
     bands: Tensor  # [knots, classes of heights, bands]: the suitability of each
     constant_up_to: Tensor  # [classes of heights]: the last knot that is the same as the equator's
     covers: Tensor  # [classes of use, finer features]
+    calendars: Tensor  # [SEASONS, weeks from 0 to 48, classes of dates]: the share of each season
 
     @classmethod
     def of(cls, habits: Habits) -> Self:
         migration = (habits.migration * _STEPS_OF_MIGRATION).round() / _STEPS_OF_MIGRATION
         heights_class, bands = _classes_of_heights(habits, migration)
         use_class, covers = _classes_of_use(habits, migration)
+        calendar, calendar_in_the_south, calendars = _classes_of_dates(habits)
         in_summer, in_winter = habits.level.unbind(dim=1)
         levels = torch.stack([in_summer, in_summer.minimum(in_winter), in_winter], dim=1).numpy()
         by_season = np.stack([heights_class, use_class, levels])
         changes = (by_season != by_season[..., :1]).any(axis=(0, 2))
         on_open_tops = treeline.log_odds_on_open_tops(habits.use[:, 0], habits.at_sea)
+        of_a_rise = uplands.log_odds_of_a_rise(habits.use[:, 0])
         # Seabirds and birds of the coast keep their regional values at sea.
         of_the_sea = habits.at_sea.maximum(USE_WEIGHTS[habits.use[..., COAST].amax(dim=1).long()])
         return cls(
@@ -61,14 +65,15 @@ class Birds:
             use_class=use_class,
             levels=levels,
             changes=changes,
-            is_southern=habits.is_southern.numpy(),
-            turns_southern=changes & habits.in_both_hemispheres.bool().numpy(),
-            linear_weights=torch.cat([on_open_tops, habits.preferences], dim=1).numpy(),
+            calendar=calendar,
+            calendar_in_the_south=np.where(changes, calendar_in_the_south, calendar),
+            linear_weights=torch.cat([on_open_tops, of_a_rise, habits.preferences], dim=1).numpy(),
             is_seabird=habits.at_sea.numpy(),
             log_odds_at_sea=(of_the_sea - 1).mul(-_LAND_BIRD_AT_SEA).numpy(),
             bands=bands,
             constant_up_to=(bands == bands[0]).all(dim=2).cumprod(dim=0).sum(dim=0) - 1,
             covers=covers,
+            calendars=calendars,
         )
 
     def __len__(self) -> int:
@@ -121,6 +126,15 @@ def _classes_of_use(habits: Habits, migration: Tensor) -> tuple[Integers, Tensor
     covers = suitability.of_covers(use[firsts])
     covers[:, : len(COVERS)] **= ties[firsts, None]
     return classes.reshape(-1, len(SEASONS))[kind], covers
+
+
+def _classes_of_dates(habits: Habits) -> tuple[Integers, Integers, Tensor]:
+    """As `Birds.calendar`, `Birds.calendar_in_the_south` and `Birds.calendars`."""
+    in_the_south = habits.passages + WEEKS // 2 * habits.in_both_hemispheres.unsqueeze(1)
+    passages = torch.cat([habits.passages, in_the_south])
+    firsts, classes = _distinct_rows(passages)
+    at_home, when_southern = classes.reshape(2, -1)
+    return at_home, when_southern, torch.from_numpy(season_shares(passages[firsts].numpy()))
 
 
 def _ties(freedom: Tensor) -> Tensor:

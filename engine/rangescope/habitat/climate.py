@@ -37,12 +37,16 @@ _MOUNTAINS = {
     "southern Alaska": (59, -152, 3, 16, 550),
     "the Yukon": (62.5, -134, 4, 9, 1250),
     "the fog belt of California": (38, -123, 3.5, 1.6, 1900),
+    "the coast of southern California": (34.3, -119.9, 1.5, 1.7, 2000),
     "the Great Lakes": (47, -85, 4, 10, 1250),
     "Alberta": (53, -115, 5, 9, 2150),
     "the Rockies": (41, -109, 8, 10, 3350),
     "the southern Appalachians": (37, -81, 4, 5, 2300),
     "the northern Appalachians": (45.5, -70, 4, 7, 1250),
     "Newfoundland and Labrador": (51, -59, 6, 9, 650),
+    "the Barren Grounds": (63, -88, 6, 18, 100),
+    "southern Greenland": (62, -48, 6, 9, 100),
+    "the Bering coast of Alaska": (60, -166, 9, 6, 150),
 }
 
 _NORTHERN_LAT, _NORTHERN_M = np.array(list(_IN_THE_NORTH_M.items())).T

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rangescope.arrays import Floats
-from rangescope.habitat import catalogue, features, plateaus, term, treeline
+from rangescope.habitat import catalogue, features, plateaus, term, treeline, uplands
 from rangescope.habitat.birds import Birds, seasonal_heights, seasonal_use
 from rangescope.habitat.explanation import ElevationResponse, Factor, LocalExplanation, Measurement
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION, LAND
@@ -81,12 +81,22 @@ def explain(site: Sites, habits: Habits | None, strengths: Strengths) -> LocalEx
         year.factor("Elevation", _elevation_texts(site, here, usual), parts.elevation + parts.elevation_around),
         year.factor("Land cover", of_cover, parts.cover + parts.cover_around),
         Factor("Finer detail", _finer_text(values), year.weekly(parts.finer).ravel()),
+        *_high_ground_factor(site, habits, year.applied),
         *_treeline_factor(site, habits, year.applied),
     ]
     # The rest is the bird's level, and any cut to the highest log-odds.
     rest = total - sum(factor.log_odds for factor in factors)
     factors.append(Factor("Balance", "sets the other factors against the rest of its range", rest))
     return LocalExplanation(measured, cover, tuple(factors), response, total)
+
+
+def _high_ground_factor(site: Sites, habits: Habits, applied: float) -> list[Factor]:
+    """If it matters to this bird at this site."""
+    log_odds = applied * (uplands.rise_km(site) * uplands.log_odds_of_a_rise(habits.use[:, BREEDING])).item()
+    if log_odds < _SLIGHT:
+        return []
+    text = "above the land around it, where checklists hold more birds of wild ground"
+    return [Factor("High ground", text, np.full(WEEKS, log_odds, np.float32))]
 
 
 def _treeline_factor(site: Sites, habits: Habits, applied: float) -> list[Factor]:

@@ -13,6 +13,7 @@ from rangescope.habitat.layers import HABITAT_FOLDER
 HABITATS = ("forest", "woodland", "scrub", "grassland", "farmland", "towns", "fresh water", "the coast", "bare ground")
 FRESH_WATER = HABITATS.index("fresh water")
 COAST = HABITATS.index("the coast")
+SETTLED = [HABITATS.index("farmland"), HABITATS.index("towns")]
 USE_WEIGHTS = torch.tensor([0.0, 0.22, 0.61, 1.0])  # for each level of `Habits.use`
 MAIN_USE = len(USE_WEIGHTS) - 1
 HABITS_FILE = HABITAT_FOLDER / "habits.npz"
@@ -27,7 +28,7 @@ class Habits:
     use: Tensor  # [birds, 2, HABITATS]: 3 for a main habitat, 2 for a frequent one, 1 for an occasional one, or 0
     level: Tensor  # log-odds that keep the bird's regional value in the best of its range
     migration: Tensor  # from 0 for a resident to 1 for a bird that leaves all of its breeding range
-    is_southern: Tensor  # 1 if it breeds in the southern summer, else 0
+    passages: Tensor  # [birds, 4]: weeks, as `seasons.USUAL_PASSAGES` has them
     in_both_hemispheres: Tensor  # 1 for a northern bird that breeds in the south too, as Skylark does in New Zealand
     at_sea: Tensor  # 1 for a seabird, else 0
     preferences: Tensor  # [birds, finer features]: log-odds for each

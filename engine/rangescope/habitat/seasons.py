@@ -2,32 +2,33 @@
 
 import numpy as np
 
-from rangescope.arrays import Floats, Integers
+from rangescope.arrays import Floats
 from rangescope.weeks import WEEKS
 
 SEASONS = BREEDING, PASSAGE, WINTER = range(3)
 
-# The weeks at which a northern bird is wholly in a season. Between them it goes evenly from one to the next.
-_NORTHERN_YEAR = {9: WINTER, 13: PASSAGE, 14: PASSAGE, 18: BREEDING, 30: BREEDING, 34: PASSAGE, 39: PASSAGE, 44: WINTER}
+# The first and last weeks of a northern bird's passage to its breeding grounds, and of its passage back.
+USUAL_PASSAGES = (12, 16, 32, 40)
 
-
+_WEEKS_TO_BREEDING = 2  # from the end of a passage until a bird is wholly in the next season
+_WEEKS_TO_WINTER = 3
 # A northern bird that also breeds in the south takes on the seasons there, from the first latitude to the second.
 _TURNING_LATITUDES = (-15, -25)
 
 
-def _shares() -> Floats:
-    weeks = np.arange(WEEKS + 1)[:, None] + [0, WEEKS // 2]
-    season = np.interp(weeks, list(_NORTHERN_YEAR), list(_NORTHERN_YEAR.values()), period=WEEKS)
-    shares: Floats = (1 - np.abs(season[..., None] - SEASONS)).clip(min=0).astype(np.float32)
-    return shares
+def season_shares(passages: Floats) -> Floats:
+    """[SEASONS, weeks from 0 to 48, birds], which add up to 1. Each row of `passages` is like `USUAL_PASSAGES`."""
+    first_out, last_out, first_back, last_back = passages.T
+    breeding = _between(last_out, first_back, _WEEKS_TO_BREEDING)
+    winter = _between(last_back, first_out + WEEKS, _WEEKS_TO_WINTER)
+    return np.stack([breeding, 1 - breeding - winter, winter]).astype(np.float32)
 
 
-_SHARES = _shares()
-
-
-def season_shares(weeks: Integers) -> Floats:
-    """[*weeks.shape, 2, SEASONS], which add up to 1: for a bird that breeds in the north, and then in the south."""
-    return _SHARES.take(weeks, axis=0)
+def _between(start: Floats, end: Floats, rising_weeks: int) -> Floats:
+    """[weeks, birds]: 0 until the start and from the end, and 1 well between them."""
+    since_start = (np.arange(WEEKS + 1)[:, None] - start) % WEEKS
+    share: Floats = (np.minimum(since_start, end - start - since_start) / rising_weeks).clip(0, 1)
+    return share
 
 
 def southern_share(lat: Floats) -> Floats:

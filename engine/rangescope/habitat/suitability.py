@@ -56,7 +56,7 @@ def of_bands(heights: Tensor) -> Tensor:
     # A floor of minus infinity is none at all.
     floor_km = torch.where(low > _LOWLAND_M, low / 1000, -torch.inf)
     above_its_floor = (bands_km - floor_km).mul_(7).add_(2).sigmoid_()
-    below_its_ceiling = (high / 1000 - bands_km).mul_(4.5).add_(0.5).sigmoid_()
+    below_its_ceiling = (high / 1000 - bands_km).mul_(4.5).sigmoid_()
     suitability = above_its_floor.mul_(below_its_ceiling)
     return suitability.div_(suitability[..., 1:, :].amax(dim=-2, keepdim=True)).add_(LEAST_FOR_ELEVATION)
 

@@ -15,11 +15,11 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag, linear
 
 from rangescope.arrays import Floats, Integers
-from rangescope.habitat import features, plateaus, treeline
+from rangescope.habitat import features, plateaus, treeline, uplands
 from rangescope.habitat.birds import KNOT_DEGREES, Birds
 from rangescope.habitat.features import COVER, COVERS, ELEVATION, FINER_FEATURES, LAND
 from rangescope.habitat.habits import Strengths
-from rangescope.habitat.seasons import BREEDING, SEASONS, season_shares, southern_share
+from rangescope.habitat.seasons import BREEDING, SEASONS, southern_share
 from rangescope.habitat.sites import Sites
 from rangescope.habitat.suitability import LEAST_FOR_COVER, LEAST_FOR_ELEVATION
 
@@ -40,7 +40,7 @@ _EACH_SEASON = np.eye(len(SEASONS), dtype=np.float32)
 
 
 class Parts(NamedTuple):
-    """Log-odds [birds, SEASONS, sites], or what broadcasts to that. Below the treeline they add up to the term."""
+    """Log-odds [birds, SEASONS, sites], or what broadcasts to that. They leave out high ground and the treeline."""
 
     elevation: Tensor
     elevation_around: Tensor
@@ -98,14 +98,15 @@ def shares_of_seasons(sites: Sites, birds: Birds, weeks: Integers) -> Tensor:
     """[SEASONS, weeks, sites or 1, birds]: how far each bird is in each of its seasons."""
     if (weeks == weeks[:, :1]).all():
         weeks = weeks[:, :1]
-    southern = birds.is_southern[None]
-    if birds.turns_southern.any():
-        by_site = southern_share(sites.climate_lat.numpy())
-        if (by_site == by_site[0]).all():
-            by_site = by_site[:1]
-        southern = np.where(birds.turns_southern, by_site[:, None], southern)
-    in_north, in_south = torch.from_numpy(season_shares(weeks)).permute(2, 3, 0, 1).unsqueeze(4)
-    return torch.lerp(in_north, in_south, torch.from_numpy(southern))
+    calendars = birds.calendars.numpy()
+    shares = calendars.take(birds.calendar, axis=2).take(weeks, axis=1)
+    if (birds.calendar == birds.calendar_in_the_south).all():
+        return torch.from_numpy(shares)
+    southern = southern_share(sites.climate_lat.numpy())[:, None]
+    if not southern.any():
+        return torch.from_numpy(shares)
+    in_the_south = calendars.take(birds.calendar_in_the_south, axis=2).take(weeks, axis=1)
+    return torch.from_numpy(in_the_south if (southern == 1).all() else shares + southern * (in_the_south - shares))
 
 
 def _through_the_year(sites: Sites, birds: Birds, strengths: Strengths, shares: Tensor, product: Product) -> Tensor:
@@ -180,12 +181,12 @@ def _add_ice_sheets(total: Tensor, sites: Sites, birds: Birds) -> None:
 
 
 def _linear_parts(sites: Sites, birds: Birds, strengths: Strengths, product: Product) -> Tensor:
-    """[birds, sites]: the treeline's part and the finer one. One product is quicker than two."""
-    open_tops = treeline.open_tops(sites)
+    """[birds, sites]: the parts of high ground, and the finer one. One product is quicker than two."""
+    high = torch.cat([treeline.open_tops(sites), uplands.rise_km(sites)], dim=1)
     weights = torch.from_numpy(birds.linear_weights)
     if sites.best:
-        return _finer_part(sites, birds, strengths, product).addmm_(weights[:, : open_tops.shape[1]], open_tops.T)
-    return product(weights, torch.cat([open_tops, finer_contrast(sites, strengths)], dim=1))
+        return _finer_part(sites, birds, strengths, product).addmm_(weights[:, : high.shape[1]], high.T)
+    return product(weights, torch.cat([high, finer_contrast(sites, strengths)], dim=1))
 
 
 def _finer_part(sites: Sites, birds: Birds, strengths: Strengths, product: Product) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rangescope.habitat.features import BANDS_M, COVER, COVERS, ELEVATION
-from rangescope.habitat.habits import HABITATS, MAIN_USE, USE_WEIGHTS
+from rangescope.habitat.habits import HABITATS, MAIN_USE, SETTLED, USE_WEIGHTS
 from rangescope.habitat.sites import Sites
 
 _WIDTH_M = 600  # over which the ground goes from open to closed
@@ -21,7 +21,6 @@ _OF_THE_VALLEYS = 0.8
 # A bird of the tops is on few of the valleys' checklists, and on most of those from above the trees.
 _OF_THE_TOPS = 1.2
 _GRASSLAND = HABITATS.index("grassland")
-_FARMLAND = HABITATS.index("farmland")
 _TOWNS = HABITATS.index("towns")
 _BARE_GROUND = HABITATS.index("bare ground")
 
@@ -54,6 +53,6 @@ def log_odds_on_open_tops(use: Tensor, is_seabird: Tensor) -> Tensor:
     use = USE_WEIGHTS.take(use.long())
     at_home = (use * _IS_ABOVE_THE_TREES).amax(dim=1) * (1 - _OF_THE_VALLEYS * use[:, _TOWNS])
     at_home = at_home.maximum(is_main[:, _BARE_GROUND]).maximum(is_seabird)
-    of_the_valleys = use[:, [_TOWNS, _FARMLAND]].amax(dim=1)
+    of_the_valleys = use[:, SETTLED].amax(dim=1)
     of_the_tops = (is_main[:, _GRASSLAND] | is_main[:, _BARE_GROUND]) * (1 - of_the_valleys.square())
     return torch.stack([_WITHOUT_ITS_HABITATS * (1 - at_home), _OF_THE_TOPS * of_the_tops], dim=1)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from rangescope import taxonomy
 from rangescope.geo.footprints import Footprints
 from rangescope.habitat.local import LocalHabitat
-from rangescope.habitat.seasons import BREEDING, WINTER, season_shares
+from rangescope.habitat.seasons import BREEDING, PASSAGE, WINTER, season_shares
 from rangescope.species import Species, SpeciesList
 
 JANUARY, JUNE, JULY = 2, 22, 26
@@ -28,13 +28,16 @@ def factor(name, place, week):
     return local.log_odds(sites, torch.tensor([[week]]), torch.tensor([0])).exp().item()
 
 
-@given(st.integers(1, 48))
-def test_seasons_share_out_each_week_and_the_south_is_half_a_year_apart(week):
-    (north, _), (_, south), (following, _) = season_shares(np.array([week, (week + 23) % 48 + 1, week % 48 + 1]))
-    assert north.sum() == pytest.approx(1)
-    assert_allclose(north, south)
-    assert min(north[BREEDING], north[WINTER]) == 0
-    assert np.abs(following - north).max() <= 0.25
+@given(st.integers(1, 48), st.tuples(*[st.integers(0, 15)] * 3))
+def test_seasons_share_out_each_week_and_the_south_is_half_a_year_apart(first, gaps):
+    passages = first + np.cumsum([0, *gaps])
+    north, south = season_shares(np.stack([passages, passages + 24]))[:, 1:].transpose(2, 0, 1)
+    assert north.min() >= 0
+    assert_allclose(north.sum(axis=0), 1, atol=1e-6)
+    assert_allclose(np.roll(north, 24, axis=1), south)
+    assert not np.minimum(north[BREEDING], north[WINTER]).any()
+    assert np.abs(np.roll(north, 1, axis=1) - north).max() <= 0.5
+    assert (north[PASSAGE, (passages - 1) % 48] == 1).all()
 
 
 @pytest.mark.parametrize(
@@ -134,3 +137,34 @@ def test_one_week_is_that_week_of_the_year(lat, lon, week):
     for site in range(len(sites)):
         alone = local.log_odds(sites[site : site + 1], torch.tensor([[week]]), birds)
         assert_allclose(alone[0, 0], year[week - 1, site], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "week"),
+    [
+        ("Dusky Warbler", (39.9, 116.4), 19),  # Beijing
+        ("Siberian Rubythroat", (39.9, 116.4), 18),
+        ("Olive-sided Flycatcher", (29.6, -94.4), 18),  # High Island
+        ("Blackpoll Warbler", (40.78, -73.97), 19),  # Central Park
+    ],
+)
+def test_a_late_migrant_to_the_mountains_is_not_yet_bound_to_them(name, place, week):
+    elevation = habitat_of(name).explain(Footprints.at(*place), 0).factors[0]
+    assert elevation.log_odds[week - 1] > np.log(0.7)
+    assert elevation.log_odds[JULY - 1] < np.log(0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "week"),
+    [
+        ("Australian Magpie", (-36.23, 149.12), JANUARY),  # the Monaro
+        ("Galah", (-30.5, 151.67), JULY),  # Armidale
+        ("Magpie-lark", (-33.28, 149.1), JANUARY),  # Orange
+        ("Eurasian Chaffinch", (46.8, 9.83), JUNE),  # Davos
+        ("Coal Tit", (46.8, 9.83), JUNE),
+        ("Rock Ptarmigan", (62.8, -92.2), JUNE),  # the tundra by Hudson Bay
+    ],
+)
+def test_a_common_bird_keeps_the_ground_where_it_is_common(name, place, week):
+    elevation = habitat_of(name).explain(Footprints.at(*place), 0).factors[0]
+    assert elevation.log_odds[week - 1] > np.log(0.5)

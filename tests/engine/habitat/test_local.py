@@ -111,6 +111,19 @@ def test_the_treeline_is_named_only_where_it_matters_to_the_bird():
     assert "Treeline" not in factors(oslo, 1)
 
 
+def test_high_ground_favours_only_a_land_bird_of_wild_ground():
+    birds = "Cardellina rubrifrons", "Passer domesticus", "Anas platyrhynchos"
+    local = LocalHabitat(SpeciesList(Species("", name, name) for name in birds))
+
+    def high_ground(place, bird):
+        factors = local.explain(Footprints.at(*place), bird).factors
+        return sum(one.log_odds.mean() for one in factors if one.title == "High ground")
+
+    mount_graham, safford = (32.69, -109.87), (32.83, -109.71)
+    assert high_ground(mount_graham, 0) == pytest.approx(0.7, abs=0.05)
+    assert high_ground(safford, 0) == high_ground(mount_graham, 1) == high_ground(mount_graham, 2) == 0
+
+
 def test_a_birds_heights_fall_with_the_treeline_unless_they_were_labelled_in_the_cold():
     names = "Turdus merula", "Anthus pratensis", "Corvus mellori"
     local = LocalHabitat(SpeciesList(Species("", name, name) for name in names))
@@ -211,7 +224,7 @@ def test_a_coarse_cell_is_the_mean_of_its_parts_and_its_best_finds_the_peak(loca
     )
     fine = term(local, QUETZAL, lat, lon)
     assert np.median(fine) < term(local, QUETZAL, 10.2, -84.2, 60) < fine.max()
-    assert term(local, QUETZAL, 10.2, -84.2, 60, best=True) > np.quantile(fine, 0.9)
+    assert term(local, QUETZAL, 10.2, -84.2, 60, best=True) == pytest.approx(fine.max(), abs=0.05)
 
 
 def test_a_recorder_never_loses_a_bird_to_land_cover_alone(local):
