@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from descriptions import AT_SEA, BREEDING, INTRODUCED, PASSAGE, RESIDENT, WINTER
 from starter_labels import Corrections, Region
+from starter_mountains import Mountains
 from starter_ranges import Described, Ranges
 from starter_rates import (
     firmly_capped,
-    least_in_mountains,
     reporting_rates,
     softly_capped,
     unsaturated,
@@ -64,6 +64,7 @@ class Opinions:
         self._ranges = ranges
         self._ground = ranges.ground
         self._teachers = teachers
+        self._mountains = Mountains(ranges.described, ranges.ground)
         self._link(outputs)
         self._weigh(outputs, area_km2)
         self._corrections = None  # they are measured against what the teachers say without them
@@ -75,6 +76,7 @@ class Opinions:
         rates *= self._shares(birds, (described.rates + 1e-4) * limit)
         rates = with_saturated_effort(rates, effort).where(torch.from_numpy(~is_at_sea).unsqueeze(1), rates)
         rates = unsaturated(rates, limit) * self._gain[birds]
+        least = self._mountains.least(places, birds, described, rates)
         rates *= _SUITABILITY_GAIN * (described.suitability + 0.02) ** _SUITABILITY_POWER
         rates = with_scarce_visitors(rates, described.is_left_off_island, described.is_astray, effort)
         visits = described.has(BREEDING, WINTER, PASSAGE) & ~described.has(RESIDENT, INTRODUCED, AT_SEA)
@@ -87,8 +89,6 @@ class Opinions:
             is_at_sea, between(effort.numpy(), _TRUST_AT_SEA_BY_EFFORT), between(effort.numpy(), _TRUST_BY_EFFORT)
         )
         by_place = torch.from_numpy(by_effort).float() * self._place_trust[places]
-        in_mountains = self._ranges.keep_to_mountains(places, birds) * (visits & described.breeds)
-        least = least_in_mountains(described.rates * in_mountains)
         rates = rates.maximum(_LEAST_SHARE_ON_ISLANDS * described.rates * described.is_islander)
         return Opinion(rates, by_place.unsqueeze(2) * self._trust[birds], effort, least)
 

@@ -30,7 +30,6 @@ _IN_THE_MARGIN = 0.5
 _MARGIN_BIT = 128
 _FAR_BIT = 64
 _FAR_KM = 350
-_MOUNTAIN_M = 1000
 _ENDEMIC_KM2 = 200_000
 
 
@@ -68,7 +67,6 @@ class Ranges:
         surroundings = Surroundings(environment, ground)
         for bird, description in enumerate(described):
             self._lay_out(bird, description, surroundings)
-        self._heights = torch.tensor([one.heights for one in described])
         self.northern = torch.tensor([breeds_in_the_north(one, ground) for one in described])
         self.journeys = Journeys(described, ground)
         dated = self.journeys.has(torch.arange(len(described))).nonzero().squeeze(1)
@@ -93,13 +91,6 @@ class Ranges:
         return Described(
             kinds, suitability, present, present * (suitability * fair_rate), is_islander, is_left_off_island
         )
-
-    def keep_to_mountains(self, places: np.ndarray, birds: Tensor) -> Tensor:
-        """[places, birds]: from 0 for a bird that breeds in the lowlands at that latitude, to 1."""
-        (nearer_m, _, nearer_lat), (farther_m, _, farther_lat) = self._heights[birds].permute(1, 2, 0)
-        lat = torch.from_numpy(self.ground.lat[places]).float().abs().unsqueeze(1)
-        way = ((lat - nearer_lat) / (farther_lat - nearer_lat).clamp(min=1)).clamp(0, 1)
-        return (torch.lerp(nearer_m, farther_m, way) / _MOUNTAIN_M * 2 - 1).clamp(0, 1)
 
     def birds_at(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
         """Those that can be at any of the places, and their limits [places, birds]."""

@@ -34,7 +34,6 @@ _SATURATED_TAIL_SHARES = (0.1, 0.55)
 _SHARE_OF_A_VISITOR = 0.4
 _SCARCE_GAIN = 4
 _SCARCE_RATE = 0.004
-_LEAST_SHARE_IN_MOUNTAINS = 0.4  # of the described rate
 
 
 def reporting_rates(
@@ -127,15 +126,6 @@ def with_scarce_breeders(taught: torch.Tensor, breeding: torch.Tensor) -> torch.
     Where such a bird breeds, a low rate is raised towards the threshold. Places keep their order.
     """
     return taught + breeding * _SCARCE_GAIN * taught / (1 + (taught / _SCARCE_RATE) ** 1.5)
-
-
-def least_in_mountains(described: torch.Tensor) -> torch.Tensor:
-    """A pipit that leaves the valleys for the summits leaves most checklists too, and the teacher thinks it gone.
-
-    `described` is the rate that its description gives where it visits mountains to breed, and else 0. Local habitat
-    keeps the raised rate out of the valleys.
-    """
-    return _LEAST_SHARE_IN_MOUNTAINS * described
 
 
 def softly_capped(taught: torch.Tensor) -> torch.Tensor:

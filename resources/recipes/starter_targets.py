@@ -44,6 +44,7 @@ _COMMON_WEIGHT = 12
 # Most birds stay all year, so a network would smooth a short passage away. Its weight grows as its stay shortens.
 _BRIEF_WEIGHT = 10
 _FUNNEL_WEIGHT = 50  # a funnel concerns a few birds at a few places, and would be smoothed away too
+_SUMMIT_WEIGHT = 5  # and so would a small range of mountains
 _FAINT_RATE = 0.003
 
 
@@ -53,7 +54,7 @@ class _Neighbourhood:
     birds: torch.Tensor
     limit: torch.Tensor  # [places, birds]
     targets: torch.Tensor  # [weeks, places, birds]
-    in_funnel: torch.Tensor  # [places, birds]
+    emphasis: torch.Tensor  # [places, birds]
 
     @cached_property
     def weights(self) -> torch.Tensor:
@@ -61,7 +62,7 @@ class _Neighbourhood:
         rates = _unpacked(self.targets)
         peak = rates.amax(dim=0)
         briefness = (peak - rates.mean(dim=0)) / (peak + _FAINT_RATE)
-        return self.limit.sqrt() * (1 + _BRIEF_WEIGHT * briefness**3) * torch.where(self.in_funnel, _FUNNEL_WEIGHT, 1)
+        return self.limit.sqrt() * (1 + _BRIEF_WEIGHT * briefness**3) * self.emphasis
 
 
 class Targets:
@@ -92,12 +93,14 @@ class Targets:
                 opinion = opinions.at(places, birds, limit, laid_out)
                 expected = expectations.at(places, birds, limit, laid_out)
                 rates = opinions.taught(places, birds, opinion, expected)
-                in_funnel = torch.zeros(limit.shape, dtype=torch.bool)
+                is_raised = ((rates == opinion.least) & (rates > _FAINT_RATE)).any(dim=0)
+                emphasis = torch.where(is_raised, _SUMMIT_WEIGHT, 1).to(torch.uint8)
                 for funnel in funnels:
-                    in_funnel |= funnel.raise_rates(rates, self.ground.lat[places], self.ground.lon[places], birds)
+                    in_funnel = funnel.raise_rates(rates, self.ground.lat[places], self.ground.lon[places], birds)
+                    emphasis[in_funnel] = _FUNNEL_WEIGHT
                 self._taught[birds] += (opinion.rates * opinion.trust * limit).sum(dim=(0, 1))
                 self._whole[birds] += (torch.lerp(expected, opinion.rates, opinion.trust) * limit).sum(dim=(0, 1))
-                self.neighbourhoods.append(_Neighbourhood(places, birds, limit, _packed(rates), in_funnel))
+                self.neighbourhoods.append(_Neighbourhood(places, birds, limit, _packed(rates), emphasis))
 
     @property
     def from_description(self) -> np.ndarray:
