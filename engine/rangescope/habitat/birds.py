@@ -22,9 +22,9 @@ from rangescope.weeks import WEEKS
 KNOT_DEGREES = 6  # heights that vary with latitude are worked out at this spacing
 _KNOTS = torch.arange(90 // KNOT_DEGREES + 2) * KNOT_DEGREES
 _LAND_BIRD_AT_SEA = -2.0
-# The share of each tie that a full migrant loses on passage. A waterbird keeps to water even then.
-_FREEDOM_FROM_HEIGHTS = 0.75
-_FREEDOM_FROM_COVER = 0.5
+# The share of each tie that a full migrant loses in each season. A waterbird keeps to water even then.
+_FREEDOM_FROM_HEIGHTS = torch.tensor([0, 0.75, 0.5])
+_FREEDOM_FROM_COVER = torch.tensor([0, 0.5, 0.25])
 _STEPS_OF_MIGRATION = 2  # so that birds fall into few classes
 
 
@@ -105,7 +105,7 @@ def _classes_of_heights(habits: Habits, migration: Tensor) -> tuple[Integers, Te
     """As `Birds.heights_class` and `Birds.bands`."""
     alike, kind = _distinct_rows(torch.column_stack([habits.heights.flatten(1), habits.fall, migration]))
     heights = seasonal_heights(habits[alike], _KNOTS[:, None, None]).flatten(1, 2)
-    ties = _ties(_FREEDOM_FROM_HEIGHTS * migration[alike])
+    ties = _ties(_FREEDOM_FROM_HEIGHTS, migration[alike])
     firsts, classes = _distinct_rows(torch.column_stack([heights.transpose(0, 1).flatten(1), ties]))
     bands = suitability.of_bands(heights[:, firsts]).mT.contiguous()
     # Above the trees a migrant keeps its tie.
@@ -120,7 +120,7 @@ def _classes_of_use(habits: Habits, migration: Tensor) -> tuple[Integers, Tensor
     alike, kind = _distinct_rows(torch.column_stack([habits.use.flatten(1), migration]))
     use = seasonal_use(habits[alike])
     is_land_bird = use[:, PASSAGE, [FRESH_WATER, COAST]].amax(dim=1) < MAIN_USE
-    ties = _ties(_FREEDOM_FROM_COVER * migration[alike] * is_land_bird)
+    ties = _ties(_FREEDOM_FROM_COVER, migration[alike] * is_land_bird)
     use = use.flatten(0, 1)
     firsts, classes = _distinct_rows(torch.column_stack([use, ties]))
     covers = suitability.of_covers(use[firsts])
@@ -137,11 +137,9 @@ def _classes_of_dates(habits: Habits) -> tuple[Integers, Integers, Tensor]:
     return at_home, when_southern, torch.from_numpy(season_shares(passages[firsts].numpy()))
 
 
-def _ties(freedom: Tensor) -> Tensor:
+def _ties(freedom: Tensor, migration: Tensor) -> Tensor:
     """[birds x SEASONS]: the power to which a suitability is raised."""
-    ties = torch.ones(len(freedom), len(SEASONS))
-    ties[:, PASSAGE] -= freedom
-    return ties.flatten()
+    return (1 - migration.outer(freedom)).flatten()
 
 
 def _distinct_rows(table: Tensor) -> tuple[Tensor, Integers]:

@@ -98,7 +98,7 @@ def test_a_sea_duck_leaves_its_mountain_streams_for_the_coast():
 
 def test_a_forest_bird_minds_the_desert_less_on_passage():
     eilat = 29.6, 34.9
-    assert factor("European Honey Buzzard", eilat, 36) > 1.5 * factor("European Honey Buzzard", eilat, JUNE)
+    assert factor("European Honey Buzzard", eilat, 36) > 1.5 * factor("European Honey Buzzard", eilat, JULY)
 
 
 def test_a_plateaus_floor_counts_as_lowland_and_its_mountains_do_not():
@@ -168,3 +168,30 @@ def test_a_late_migrant_to_the_mountains_is_not_yet_bound_to_them(name, place, w
 def test_a_common_bird_keeps_the_ground_where_it_is_common(name, place, week):
     elevation = habitat_of(name).explain(Footprints.at(*place), 0).factors[0]
     assert elevation.log_odds[week - 1] > np.log(0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "last_week"),
+    [
+        ("Yellow-rumped Warbler", (40.3, -76.9), 18),  # the Susquehanna
+        ("Ruby-crowned Kinglet", (34.0, -117.4), 18),  # Riverside
+        ("Magnolia Warbler", (40.8, -74.0), 20),
+    ],
+)
+def test_the_last_birds_of_a_passage_fade_from_the_lowlands_and_are_not_cut_off(name, place, last_week):
+    elevation = habitat_of(name).explain(Footprints.at(*place), 0).factors[0]
+    assert elevation.log_odds[last_week - 1] > np.log(0.5)
+    assert elevation.log_odds[JULY - 1] < np.log(0.2)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("Canada Goose", (38.85, -104.8)),  # Colorado Springs
+        ("Common Buzzard", (47.7, 10.3)),  # the Allgäu
+        ("Chestnut-sided Warbler", (9.95, -84.1)),  # San José
+    ],
+)
+def test_a_migrant_winters_in_high_towns_and_their_fields(name, place):
+    elevation = habitat_of(name).explain(Footprints.at(*place), 0).factors[0]
+    assert elevation.log_odds[JANUARY - 1] > np.log(0.5)
