@@ -45,8 +45,11 @@ _IN_SEASON_SHARE = 0.5  # of a bird's peak at a place
 _SHARE_OF_DIGIT = np.array([0.005, *np.arange(1, 10) / 9])
 _SHARE_SLACK = 0.01
 _SEASON_FACTORS = (0.03, 2)
-_SEASON_REACH_KM = 600  # seasons change quickly with latitude
-_DISTANT_WEIGHT = 0.02
+_SEASON_REACH_KM = 350
+# Seasons change quickly with latitude, so a label holds only where the teacher's year is like that in its region.
+_LIKE_YEARS = 0.2  # the usual difference between their months, as a share of the best month
+_TEACHERS_WEIGHT = 0.2  # beside that of one label in its own region
+_NO_WEIGHT = 3e-3
 
 
 @dataclass(frozen=True)
@@ -99,17 +102,18 @@ class Corrections:
 
     def __init__(self, regions: list[Region], taught: torch.Tensor) -> None:
         """`taught` is [weeks, regions, birds]."""
-        months = taught.unflatten(0, (_MONTHS, _WEEKS_A_MONTH)).mean(dim=1).clamp(min=1e-6)
-        best = months.amax(dim=0)
+        best, self._years = _by_month(taught)
         labelled = torch.zeros(best.shape)
         self._log_levels = torch.zeros(best.shape)
         self._log_seasons = torch.zeros(taught.shape)
+        self._has_season = torch.zeros(best.shape, dtype=torch.bool)
         for row, region in enumerate(regions):
             for bird, rate in region.rates.items():
                 labelled[row, bird] = rate
                 self._log_levels[row, bird] = _log_level(rate, best[row, bird])
             for bird, shares in region.seasons.items():
-                self._log_seasons[:, row, bird] = _log_season(shares, months[:, row, bird] / best[row, bird])
+                self._log_seasons[:, row, bird] = _log_season(shares, self._years[:, row, bird])
+                self._has_season[row, bird] = True
         south, north, west, east = np.array([region.box for region in regions]).T
         self._middles = np.stack([south + north, west + east]) / 2
         self._half_widths = (np.stack([north - south, east - west]) / 2).clip(min=_LEAST_HALF_WIDTH)
@@ -132,7 +136,7 @@ class Corrections:
         # A label is of the best month, so it does not raise the stragglers of a visitor's off-season.
         in_season = (taught / (_IN_SEASON_SHARE * peak + 1e-9)).clamp(max=1)
         levels = torch.minimum(log_levels, log_levels * in_season).exp()
-        seasons = (self._seasons(km, birds) * say * (1 - is_faint)).exp()
+        seasons = (self._seasons(taught, km, birds) * say * (1 - is_faint)).exp()
         return taught * torch.lerp(levels, torch.ones(()), is_faint) * seasons
 
     def _within(self, lat: np.ndarray, lon: np.ndarray) -> torch.Tensor:
@@ -151,15 +155,27 @@ class Corrections:
         own = within @ log_levels / own_weight.clamp(min=1e-9)
         return torch.lerp(wide, own, own_weight.clamp(max=1))
 
-    def _seasons(self, km: torch.Tensor, birds: torch.Tensor) -> torch.Tensor:
-        """[weeks, places, birds], from the nearest regions. One that does not label a bird leaves its seasons alone."""
-        nearness = (-(km / _SEASON_REACH_KM).square()).exp()
-        nearness /= nearness.sum(dim=1, keepdim=True) + _DISTANT_WEIGHT
-        return nearness @ self._log_seasons[..., birds]
+    def _seasons(self, taught: torch.Tensor, km: torch.Tensor, birds: torch.Tensor) -> torch.Tensor:
+        """[weeks, places, birds], from the labels of near regions in which each bird has a like year."""
+        nearness = (-km / _SEASON_REACH_KM).exp()
+        is_near = nearness.amax(dim=0) > _NO_WEIGHT
+        regions, columns = (self._has_season[:, birds] & is_near.unsqueeze(1)).nonzero().T
+        differences = _by_month(taught[..., columns])[1] - self._years[:, None, regions, birds[columns]]
+        weights = nearness[:, regions] * (-differences.square().mean(dim=0) / _LIKE_YEARS**2).exp()
+        weighted = weights * self._log_seasons[:, None, regions, birds[columns]]
+        total_weight = torch.full(taught.shape[1:], _TEACHERS_WEIGHT).index_add_(1, columns, weights)
+        return torch.zeros(taught.shape).index_add_(2, columns, weighted) / total_weight
 
 
 def hotspot_rate(labelled: float) -> float:
     return _HOTSPOT_GAIN * labelled / (1 + labelled / _GARDEN_RATE)
+
+
+def _by_month(taught: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """From rates [weeks, ...] to the best month's rate, and each month's share of it [months, ...]."""
+    months = taught.unflatten(0, (_MONTHS, _WEEKS_A_MONTH)).mean(dim=1).clamp(min=1e-6)
+    best = months.amax(dim=0)
+    return best, months / best
 
 
 def _log_level(rate: float, taught: torch.Tensor) -> torch.Tensor:

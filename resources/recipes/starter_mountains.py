@@ -36,6 +36,7 @@ _SHARE_WHERE_BIRDERS_GO = 0.5  # where they often visit a bird's heights, its re
 # A pipit that leaves the valleys for the summits leaves most checklists too, and the teacher thinks it gone.
 _LEAST_SHARE_OF_A_MIGRANT = 0.7
 _OUTPOST_REACH_KM = 110  # the network cannot draw a narrower summer range within a winter one
+_SHARE_ON_ARRIVAL = 0.25  # of the breeding season, by when a migrant is on its summits
 _WEEKS = np.array(ALL_WEEKS)[:, None]
 
 
@@ -98,7 +99,7 @@ class Mountains:
             weekly(best / suitability(torch.from_numpy(lowlands))),
             weekly(best / suitability(regions.around[:, ELEVATION])),
             weekly((parts.elevation_around + parts.finer + parts.level).clamp(0, term.HIGHEST_LOG_ODDS)),
-            shares[seasons.BREEDING],
+            (shares[seasons.BREEDING] / _SHARE_ON_ARRIVAL).clamp(max=1),
         )
 
 
