@@ -51,6 +51,18 @@ _IN_WINTER = RESIDENT + WINTER
 _IN_CONIFERS = 0.7
 _ON_STEEP_GROUND = -1.2
 _IN_A_CITY = torch.tensor([-1.1, -0.5, 0, 0])  # for each level of a bird's use of towns
+# For a bird of towns. Savanna is also what MODIS calls many suburbs and villages.
+_IN_THE_WILD = {
+    "conifer forest": -0.5,
+    "evergreen broadleaf forest": -0.5,
+    "deciduous or mixed forest": -0.5,
+    "open forest": -0.5,
+    "savanna or scattered trees": -0.25,
+    "shrubland": -0.5,
+    "grassland": -0.5,
+    "bare ground": -0.5,
+    "snow and ice": -0.5,
+}
 _FULL_MIGRANT = 0.7
 _FREQUENT_USE = 2
 
@@ -177,6 +189,17 @@ def shunning_cities(habits: Habits) -> Tensor:
     return preferences
 
 
+def shunning_the_wild(habits: Habits) -> Tensor:
+    """[birds, finer features], for birds whose only main habitats are towns and the woods and fields around them."""
+    is_main = dict(zip(HABITATS, (habits.use[:, 0] == MAIN_USE).T, strict=True))
+    wild = [is_main[habitat] for habitat in HABITATS if habitat not in ("towns", "woodland", "farmland")]
+    is_of_towns = is_main["towns"] & ~torch.stack(wild).any(dim=0)
+    preferences = torch.zeros(habits.preferences.shape)
+    for cover, log_odds in _IN_THE_WILD.items():
+        preferences[:, list(features.COVERS).index(cover)] = log_odds * is_of_towns
+    return preferences
+
+
 def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     """The surveys hold few birds of the shore or of open water, so what they teach may not contradict those labels."""
     covers = list(features.COVERS)
@@ -201,6 +224,11 @@ def levels(habits: Habits, summer_samples: Sites, winter_samples: Sites) -> Tens
     summer_floors, winter_floors = habits.heights[..., 0].amax(dim=2).unbind(dim=1)
     climbs_to_breed = summer_floors - winter_floors >= _CLIMB_M
 
+    # Where such a bird stays all year, a second level would put a false step into its year.
+    is_alike_all_year = habits.migration < _FULL_MIGRANT
+    for in_summer, in_winter in (habits.heights.flatten(2).unbind(dim=1), habits.use.unbind(dim=1)):
+        is_alike_all_year &= (in_summer == in_winter).all(dim=1)
+
     def level(bird: int, samples: Sites, season: int) -> Tensor:
         sites = samples[bird * _SAMPLES_A_RANGE : (bird + 1) * _SAMPLES_A_RANGE]
         parts = term.parts(sites, birds[np.array([bird])], STRENGTHS)
@@ -215,7 +243,7 @@ def levels(habits: Habits, summer_samples: Sites, winter_samples: Sites) -> Tens
     found = torch.empty(len(birds), 2)
     for bird in range(len(birds)):
         found[bird] = level(bird, summer_samples, seasons.BREEDING)
-        if birds.changes[bird]:
+        if birds.changes[bird] and not is_alike_all_year[bird]:
             found[bird, 1] = level(bird, winter_samples, seasons.WINTER)
     return found
 
@@ -234,7 +262,9 @@ def main(data: Path, only_validate: bool) -> None:
     preferences = within_reason(learn_preferences(surveys, habits, traits, STRENGTHS), habits)
     preferences += leanings(birds) + shunning_cities(habits)
     habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
-    write(birds, replace(habits, level=levels(habits, samples, range_samples(descriptions(), _IN_WINTER, local))))
+    level = levels(habits, samples, range_samples(descriptions(), _IN_WINTER, local))
+    # The regional value of a town bird comes from the towns, so its level does not make up for the wild.
+    write(birds, replace(habits, level=level, preferences=habits.preferences + shunning_the_wild(habits)))
 
 
 def write(birds: SpeciesList, habits: Habits) -> None:

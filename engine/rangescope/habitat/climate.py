@@ -36,6 +36,7 @@ _MOUNTAINS = {
     "Kamchatka": (55, 159, 6, 8, 800),
     "southern Alaska": (59, -152, 3, 16, 550),
     "the Yukon": (62.5, -134, 4, 9, 1250),
+    "the Oregon coast": (44, -124, 3, 1.6, 1900),
     "the fog belt of California": (38, -123, 3.5, 1.6, 1900),
     "the coast of southern California": (34.3, -119.9, 1.5, 1.7, 2000),
     "the Great Lakes": (47, -85, 4, 10, 1250),

@@ -33,6 +33,7 @@ _CONTENTS = torch.tensor([[HABITATS_IN_COVER[cover].get(habitat, 0.0) for habita
 _BANDS_KM = torch.from_numpy(BANDS_M / 1000)
 _UNMAPPED_PONDS = 0.2  # most fresh water is too small to be on the map
 _LOWLAND_M = 100  # a bird that comes down this far has no lower limit
+_STRAYING_KM = (0.3, 0.1)  # suitability is a half this far below the lowest floors, and below one of 1 km or more
 _LOWEST_SHARE_OF_TREELINE = 0.15
 
 
@@ -55,7 +56,9 @@ def of_bands(heights: Tensor) -> Tensor:
     bands_km = _BANDS_KM[:, None]
     # A floor of minus infinity is none at all.
     floor_km = torch.where(low > _LOWLAND_M, low / 1000, -torch.inf)
-    above_its_floor = (bands_km - floor_km).mul_(7).add_(2).sigmoid_()
+    # A bird of the foothills often strays to the plain, and a bird of the heights seldom to the foothills.
+    halfway_km = floor_km - (_STRAYING_KM[0] - floor_km / 5).clamp(_STRAYING_KM[1], _STRAYING_KM[0])
+    above_its_floor = (bands_km - halfway_km).mul_(7).sigmoid_()
     below_its_ceiling = (high / 1000 - bands_km).mul_(4.5).sigmoid_()
     suitability = above_its_floor.mul_(below_its_ceiling)
     return suitability.div_(suitability[..., 1:, :].amax(dim=-2, keepdim=True)).add_(LEAST_FOR_ELEVATION)
