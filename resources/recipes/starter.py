@@ -47,7 +47,7 @@ SETTINGS = GeomodelSettings(
     coord_harmonics=16,
     bottleneck=96,
     gate_rank=16,
-    steps=12_000,
+    steps=20_000,
     learning_rate=0.002,
     environment_weight=0.004,
     observation_weight=0.006,
@@ -68,8 +68,8 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 176 regions and 20 places where migrants gather, and "
-    "dates for 623 migrants. Elsewhere, and for small ranges, it learned from model-labelled descriptions of each "
+    "Bird Survey, with model-labelled rates and seasons for 182 regions and 20 places where migrants gather, and "
+    "dates for 624 migrants. Elsewhere, and for small ranges, it learned from model-labelled descriptions of each "
     "range, read by rules that the well-reported places taught. The descriptions also give the range limits. No "
     "ornithologist has reviewed those labels.",
     resolution="Seasons and rates are smooth over a hundred kilometres or more. Range limits follow islands to about "
