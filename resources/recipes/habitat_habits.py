@@ -226,8 +226,8 @@ def levels(habits: Habits, summer_samples: Sites, winter_samples: Sites) -> Tens
 
     # Where such a bird stays all year, a second level would put a false step into its year.
     is_alike_all_year = habits.migration < _FULL_MIGRANT
-    for in_summer, in_winter in (habits.heights.flatten(2).unbind(dim=1), habits.use.unbind(dim=1)):
-        is_alike_all_year &= (in_summer == in_winter).all(dim=1)
+    for summer_labels, winter_labels in (habits.heights.flatten(2).unbind(dim=1), habits.use.unbind(dim=1)):
+        is_alike_all_year &= (summer_labels == winter_labels).all(dim=1)
 
     def level(bird: int, samples: Sites, season: int) -> Tensor:
         sites = samples[bird * _SAMPLES_A_RANGE : (bird + 1) * _SAMPLES_A_RANGE]

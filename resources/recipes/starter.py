@@ -68,7 +68,7 @@ CARD = Card(
     "week. It is not abundance, and a low value does not prove absence. Beyond the bird's range limit it is 0.",
     data="Trained on every living bird of AviList 2025. Where birds are well reported, it learned "
     "from two pre-release BirdNET Geomodels of March 2026, corrected for effort, and from the North American Breeding "
-    "Bird Survey, with model-labelled rates and seasons for 182 regions and 20 places where migrants gather, and "
+    "Bird Survey, with model-labelled rates and seasons for 182 regions and 70 places where birds gather, and "
     "dates for 624 migrants. Elsewhere, and for small ranges, it learned from model-labelled descriptions of each "
     "range, read by rules that the well-reported places taught. The descriptions also give the range limits. No "
     "ornithologist has reviewed those labels.",

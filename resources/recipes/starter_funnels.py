@@ -1,4 +1,4 @@
-"""Straits, coasts and stopovers where migrants gather, from model-labelled rates. See labels/README.md.
+"""Straits, wetlands and colonies where birds gather, from model-labelled rates. See labels/README.md.
 
 The teachers are too smooth to see them, and give a bird there little more than in the country around.
 """
@@ -25,6 +25,7 @@ _PLACES_A_FUNNEL = 64
 _SCATTER_DEGREES = 0.7
 _SPREAD = 0.3  # of a passage's length
 _LEAST_SPREAD_WEEKS = 1.1  # nor can the network draw a shorter passage
+_SOFTNESS_WEEKS = 0.7  # of a stay's start and end
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ def labelled_funnels(birds: SpeciesList) -> list[Funnel]:
     funnels = []
     for table in tomllib.loads((LABELS / "funnels.toml").read_text("utf-8")).values():
         years = torch.zeros(WEEKS, len(birds))
-        for dates, percent, names in table["passages"]:
-            years[:, [rows[name] for name in names.split(", ")]] += hotspot_rate(percent / 100) * _passage(dates)
+        for kind, year_of in (("passages", _passage), ("stays", _stay)):
+            for dates, percent, names in table.get(kind, ()):
+                years[:, [rows[name] for name in names.split(", ")]] += hotspot_rate(percent / 100) * year_of(dates)
         legs = pairwise([*table["route"], table["route"][-1]])
         funnels.append(Funnel(np.concatenate([np.linspace(*leg, _POINTS_A_LEG) for leg in legs]), years))
     return funnels
@@ -63,3 +65,12 @@ def _passage(dates: str) -> Tensor:
     first, last = map(weeks_from_new_year, dates.split(".."))
     spread = max(_SPREAD * (last - first), _LEAST_SPREAD_WEEKS)
     return (-(weeks_apart(torch.tensor((first + last) / 2)) / spread).square() / 2).exp().view(WEEKS, 1)
+
+
+def _stay(dates: str) -> Tensor:
+    """[weeks, 1], which is near 1 between the dates. They may span New Year."""
+    if dates == "all year":
+        return torch.ones(WEEKS, 1)
+    first, last = map(weeks_from_new_year, dates.split(".."))
+    half = (last - first) % WEEKS / 2
+    return ((half - weeks_apart(torch.tensor(first + half))) / _SOFTNESS_WEEKS).sigmoid().view(WEEKS, 1)
