@@ -63,6 +63,8 @@ _IN_THE_WILD = {
     "bare ground": -0.5,
     "snow and ice": -0.5,
 }
+_ON_DRY_GROUND = -0.5
+_FAR_INLAND = -2.0
 _FULL_MIGRANT = 0.7
 _FREQUENT_USE = 2
 
@@ -200,6 +202,32 @@ def shunning_the_wild(habits: Habits) -> Tensor:
     return preferences
 
 
+def shunning_dry_ground(habits: Habits) -> Tensor:
+    """[birds, finer features], for birds of fresh water. Deserts lack the unmapped ponds that other land is granted.
+
+    Migrants are spared, because MODIS calls the tundra, with all its pools, shrubland or bare ground too.
+    """
+    use = habits.use.amax(dim=1)
+    dry = [HABITATS.index(habitat) for habitat in ("scrub", "grassland", "bare ground")]
+    needs_water = (use[:, FRESH_WATER] == MAIN_USE) & (use[:, dry].amax(dim=1) < _FREQUENT_USE)
+    is_resident = habits.migration == 0
+    preferences = torch.zeros(habits.preferences.shape)
+    for cover in ("shrubland", "bare ground"):
+        preferences[:, list(features.COVERS).index(cover)] = _ON_DRY_GROUND * (needs_water & is_resident)
+    return preferences
+
+
+def shunning_the_interior(habits: Habits) -> Tensor:
+    """[birds, finer features], for seabirds with no habitat but the coast. A colony's regional value spreads inland."""
+    use = habits.use.amax(dim=1)
+    keeps_to_the_sea = (habits.at_sea > 0) & (use.sum(dim=1) == use[:, COAST])
+    preferences = torch.zeros(habits.preferences.shape)
+    # All land loses it, and nearness to the coast gives it back.
+    preferences[keeps_to_the_sea, : len(features.COVERS)] = _FAR_INLAND
+    preferences[keeps_to_the_sea, features.COASTAL - FINER_FEATURES.start] = -_FAR_INLAND
+    return preferences
+
+
 def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     """The surveys hold few birds of the shore or of open water, so what they teach may not contradict those labels."""
     covers = list(features.COVERS)
@@ -263,8 +291,9 @@ def main(data: Path, only_validate: bool) -> None:
     preferences += leanings(birds) + shunning_cities(habits)
     habits = replace(habits, preferences=(preferences * 32).round() / 32)  # rounded, they pack to a third
     level = levels(habits, samples, range_samples(descriptions(), _IN_WINTER, local))
-    # The regional value of a town bird comes from the towns, so its level does not make up for the wild.
-    write(birds, replace(habits, level=level, preferences=habits.preferences + shunning_the_wild(habits)))
+    # These birds' regional values come from the towns, the waters and the coast, so no level makes up for the rest.
+    shunned = shunning_the_wild(habits) + shunning_dry_ground(habits) + shunning_the_interior(habits)
+    write(birds, replace(habits, level=level, preferences=habits.preferences + shunned))
 
 
 def write(birds: SpeciesList, habits: Habits) -> None:
