@@ -55,7 +55,7 @@ NOT_COVERED = "Not covered"
 Mask = Literal["auto", "land", "none"]
 
 _LOWEST_CEILING = 0.001  # a species' own scale never stretches noise below this into a range
-_BEST_HABITAT_ODDS = 2  # about how far its best habitat multiplies a species' odds
+_BEST_HABITAT_ODDS = 2.5  # about how far its best habitat multiplies a species' odds
 
 
 @dataclass(frozen=True)
