@@ -64,10 +64,8 @@ def rows(bench):
     )
 
     widest = bench.ours.call(widest_species)
-    # A release without range limits takes as long for any species, and may not know this one's name.
-    earlier = bench.time(partial(jobs.one_species, "starter", COARSE_WORLD)).earlier
-    times = bench.time(partial(jobs.one_species, "starter", COARSE_WORLD, widest), earlier=False)
-    yield Row("The world at 2°: the widest range", times.ours, earlier, widest, "no slower")
+    times = bench.time(partial(jobs.one_species, "starter", COARSE_WORLD, widest))
+    yield Row("The world at 2°: the widest range", times.ours, times.earlier, widest, "no slower")
 
     faster = {
         "The world at 2°: richness": partial(jobs.richness, "starter", COARSE_WORLD),
