@@ -7,7 +7,6 @@
 
 import argparse
 import re
-import tomllib
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -16,11 +15,20 @@ import numpy as np
 import torch
 from descriptions import BREEDING, INTRODUCED, PASSAGE, RESIDENT, WINTER, Description, descriptions, world_ground
 from habitat_heights import FURTHER_FALL_IN_WINTER, fall_of, heights_by_climate
+from habitat_leanings import (
+    FREQUENT_USE,
+    FULL_MIGRANT,
+    leanings,
+    shunning_cities,
+    shunning_dry_ground,
+    shunning_the_interior,
+    shunning_the_wild,
+)
 from habitat_preferences import SURVEYS, learn_preferences, read_survey, validate
 from habitat_winters import in_winter, labelled_winters
 from starter import living_birds
 from starter_journeys import labelled_dates
-from starter_labels import LABELS, rows_by_name
+from starter_labels import rows_by_name
 from starter_priors import breeds_in_the_north
 from starter_teacher import Teacher
 from torch import Tensor
@@ -29,7 +37,7 @@ from rangescope.geo.footprints import Footprints
 from rangescope.habitat import features, seasons, term
 from rangescope.habitat.birds import Birds
 from rangescope.habitat.features import FINER_FEATURES
-from rangescope.habitat.habits import COAST, FRESH_WATER, HABITATS, HABITS_FILE, MAIN_USE, Habits, Strengths
+from rangescope.habitat.habits import COAST, FRESH_WATER, HABITS_FILE, MAIN_USE, Habits, Strengths
 from rangescope.habitat.local import LocalHabitat
 from rangescope.habitat.sites import Sites
 from rangescope.species import SpeciesList
@@ -47,26 +55,6 @@ _COASTAL_SHARE = 0.3
 _OFFSET = 0.1  # specialists gain in their own habitat, so this holds the sum of a list's rates
 _IN_SUMMER = RESIDENT + BREEDING
 _IN_WINTER = RESIDENT + WINTER
-# Log-odds for the birds of leanings.toml.
-_IN_CONIFERS = 0.7
-_ON_STEEP_GROUND = -1.2
-_IN_A_CITY = torch.tensor([-1.1, -0.5, 0, 0])  # for each level of a bird's use of towns
-# For a bird of towns. Savanna is also what MODIS calls many suburbs and villages.
-_IN_THE_WILD = {
-    "conifer forest": -0.5,
-    "evergreen broadleaf forest": -0.5,
-    "deciduous or mixed forest": -0.5,
-    "open forest": -0.5,
-    "savanna or scattered trees": -0.25,
-    "shrubland": -0.5,
-    "grassland": -0.5,
-    "bare ground": -0.5,
-    "snow and ice": -0.5,
-}
-_ON_DRY_GROUND = -0.5
-_FAR_INLAND = -2.0
-_FULL_MIGRANT = 0.7
-_FREQUENT_USE = 2
 
 
 def habitat_use(description: Description) -> list[int]:
@@ -162,72 +150,6 @@ def traits_of(data: Path, birds: SpeciesList, habits: Habits, samples: Sites) ->
     return ((traits - traits.mean(dim=0)) / traits.std(dim=0).clamp(min=0.05)).clamp(-3, 3)
 
 
-def leanings(birds: SpeciesList) -> Tensor:
-    """[birds, finer features]: preferences that a bird's traits do not show, so that no survey can teach them."""
-    labels = tomllib.loads((LABELS / "leanings.toml").read_text("utf-8"))
-    taxa = [{one.scientific_name, one.scientific_name.split()[0], one.family} for one in birds]
-    if unknown := set().union(*labels.values()).difference(*taxa):
-        raise ValueError(f"AviList does not have these taxa of leanings.toml: {', '.join(sorted(unknown))}.")
-    has = {name: torch.tensor([not own.isdisjoint(named) for own in taxa]) for name, named in labels.items()}
-    preferences = torch.zeros(len(birds), features.FEATURE_COUNT)
-    preferences[has["conifers"], features.COVER.start + list(features.COVERS).index("conifer forest")] = _IN_CONIFERS
-    preferences[has["level_ground"] & ~has["torrents"], features.RELIEF] = _ON_STEEP_GROUND
-    return preferences[:, FINER_FEATURES]
-
-
-def shunning_cities(habits: Habits) -> Tensor:
-    """[birds, finer features]. The surveys have next to no sites in cities, so they cannot teach this.
-
-    A city's ponds still hold waterbirds, and its parks the migrants of the woods.
-    """
-    use = habits.use.amax(dim=1)
-    is_of_the_water = use[:, [FRESH_WATER, COAST]].amax(dim=1) >= _FREQUENT_USE
-    is_of_the_woods = use[:, [HABITATS.index("forest"), HABITATS.index("woodland")]].amax(dim=1) >= _FREQUENT_USE
-    is_spared = is_of_the_water | (is_of_the_woods & (habits.migration > _FULL_MIGRANT))
-    preferences = torch.zeros(habits.preferences.shape)
-    preferences[:, list(features.COVERS).index("town")] = (
-        _IN_A_CITY[use[:, HABITATS.index("towns")].long()] * ~is_spared
-    )
-    return preferences
-
-
-def shunning_the_wild(habits: Habits) -> Tensor:
-    """[birds, finer features], for birds whose only main habitats are towns and the woods and fields around them."""
-    is_main = dict(zip(HABITATS, (habits.use[:, 0] == MAIN_USE).T, strict=True))
-    wild = [is_main[habitat] for habitat in HABITATS if habitat not in ("towns", "woodland", "farmland")]
-    is_of_towns = is_main["towns"] & ~torch.stack(wild).any(dim=0)
-    preferences = torch.zeros(habits.preferences.shape)
-    for cover, log_odds in _IN_THE_WILD.items():
-        preferences[:, list(features.COVERS).index(cover)] = log_odds * is_of_towns
-    return preferences
-
-
-def shunning_dry_ground(habits: Habits) -> Tensor:
-    """[birds, finer features], for birds of fresh water. Deserts lack the unmapped ponds that other land is granted.
-
-    Migrants are spared, because MODIS calls the tundra, with all its pools, shrubland or bare ground too.
-    """
-    use = habits.use.amax(dim=1)
-    dry = [HABITATS.index(habitat) for habitat in ("scrub", "grassland", "bare ground")]
-    needs_water = (use[:, FRESH_WATER] == MAIN_USE) & (use[:, dry].amax(dim=1) < _FREQUENT_USE)
-    is_resident = habits.migration == 0
-    preferences = torch.zeros(habits.preferences.shape)
-    for cover in ("shrubland", "bare ground"):
-        preferences[:, list(features.COVERS).index(cover)] = _ON_DRY_GROUND * (needs_water & is_resident)
-    return preferences
-
-
-def shunning_the_interior(habits: Habits) -> Tensor:
-    """[birds, finer features], for seabirds with no habitat but the coast. A colony's regional value spreads inland."""
-    use = habits.use.amax(dim=1)
-    keeps_to_the_sea = (habits.at_sea > 0) & (use.sum(dim=1) == use[:, COAST])
-    preferences = torch.zeros(habits.preferences.shape)
-    # All land loses it, and nearness to the coast gives it back.
-    preferences[keeps_to_the_sea, : len(features.COVERS)] = _FAR_INLAND
-    preferences[keeps_to_the_sea, features.COASTAL - FINER_FEATURES.start] = -_FAR_INLAND
-    return preferences
-
-
 def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     """The surveys hold few birds of the shore or of open water, so what they teach may not contradict those labels."""
     covers = list(features.COVERS)
@@ -236,7 +158,7 @@ def within_reason(preferences: Tensor, habits: Habits) -> Tensor:
     use = habits.use.amax(dim=1)
     kept = preferences * torch.where(use[:, COAST] == MAIN_USE, _COASTAL_SHARE, 1).unsqueeze(1)
     for habitat, columns in ((FRESH_WATER, wet), (COAST, coastal)):
-        kept[:, columns] = kept[:, columns].where(use[:, habitat, None] < _FREQUENT_USE, kept[:, columns].clamp(min=0))
+        kept[:, columns] = kept[:, columns].where(use[:, habitat, None] < FREQUENT_USE, kept[:, columns].clamp(min=0))
     kept[:, features.UNKNOWN_COVER] = 0
     return kept
 
@@ -253,7 +175,7 @@ def levels(habits: Habits, summer_samples: Sites, winter_samples: Sites) -> Tens
     climbs_to_breed = summer_floors - winter_floors >= _CLIMB_M
 
     # Where such a bird stays all year, a second level would put a false step into its year.
-    is_alike_all_year = habits.migration < _FULL_MIGRANT
+    is_alike_all_year = habits.migration < FULL_MIGRANT
     for summer_labels, winter_labels in (habits.heights.flatten(2).unbind(dim=1), habits.use.unbind(dim=1)):
         is_alike_all_year &= (summer_labels == winter_labels).all(dim=1)
 
