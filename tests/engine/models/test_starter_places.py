@@ -69,6 +69,24 @@ def test_a_place_has_its_famous_bird_in_its_season(starter, bird, place, season,
     assert in_season > 5 * value(starter, bird, place, away)
 
 
+@pytest.mark.parametrize(
+    ("bird", "place", "away"),
+    [
+        ("Common Crane", (33.1, 35.6), JUNE),
+        ("Snow Goose", (39.4, -122.15), JUNE),
+        ("Barnacle Goose", (55.82, -6.3), JUNE),
+        pytest.param(
+            "Atlantic Puffin",
+            (55.62, -1.63),
+            JANUARY,
+            marks=pytest.mark.xfail(strict=True, reason="the colony's summer also raises its winter, to 0.04"),
+        ),
+    ],
+)
+def test_a_places_famous_bird_is_scarce_out_of_season(starter, bird, place, away):
+    assert value(starter, bird, place, away) < 0.04
+
+
 @pytest.mark.parametrize("bird", ["Atlantic Puffin", "Razorbill", "Northern Gannet"])
 def test_a_colonys_seabirds_are_not_expected_far_inland(starter, bird):
     bempton, sheffield = (54.15, -0.17), (53.38, -1.47)
